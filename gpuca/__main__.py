@@ -1,0 +1,3 @@
+from gpuca.cli import main
+
+main(prog_name="gpuca")

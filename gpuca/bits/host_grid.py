@@ -1,0 +1,89 @@
+"""A grid in a NumPy array. It restates kernels/bits.cl."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.bits.grid import Edges, Grid
+from gpuca.bits.packing import ALL_BITS, Words, column_mask
+from gpuca.bits.region import Region
+from gpuca.quantities import ceil_div
+
+_GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+
+
+class HostGrid(Grid):
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape = shape
+        self.words = np.zeros((shape[0], ceil_div(shape[1], 64)), np.uint64)
+
+    def read(self, region: Region) -> Words:
+        return self._view(region).copy()
+
+    def write(self, region: Region, words: Words) -> None:
+        self._view(region)[:] = words
+
+    def count(self) -> int:
+        strips = Region(0, 0, *self.shape).strips()
+        return sum(int(np.bitwise_count(self._view(strip)).sum()) for strip in strips)
+
+    def _fill_random(self, region: Region, seed: int, threshold: int) -> None:
+        mask = column_mask(region)
+        first_draws = 32 * np.arange(region.words.start, region.words.stop, dtype=np.uint64)
+        for strip in region.strips():
+            rows = np.arange(strip.top, strip.bottom, dtype=np.uint64)
+            row_seeds = _mix(seed + (rows + 1) * _GOLDEN_GAMMA)
+            states = (row_seeds[:, None] + first_draws * _GOLDEN_GAMMA).ravel()
+            alive = _below_threshold(states, threshold)
+            self._view(strip)[:] = alive.reshape(strip.rows, -1) & mask
+
+    def _count_mesh(self, row_edges: Edges, column_edges: Edges) -> NDArray[np.uint32]:
+        (top, bottom), (left, right) = row_edges[[0, -1]].tolist(), column_edges[[0, -1]].tolist()
+        region = Region(top, left, bottom - top, right - left)
+        # Cells before an edge are those up to the end of its word, less those from the edge on.
+        word = np.minimum(column_edges // 64 - region.words.start, len(region.words) - 1)
+        bit = column_edges - 64 * (word + region.words.start)
+        from_edge_on = np.uint64(ALL_BITS) << bit.astype(np.uint64)
+        counts = np.zeros((len(row_edges) - 1, len(column_edges) - 1), np.uint32)
+        for strip in region.strips():
+            words = self._view(strip)
+            first = int(np.searchsorted(row_edges, strip.top, "right")) - 1
+            last = int(np.searchsorted(row_edges, strip.bottom))
+            starts = np.maximum(row_edges[first:last] - strip.top, 0)
+            whole = np.add.reduceat(np.bitwise_count(words), starts, dtype=np.uint32)
+            beyond = np.bitwise_count(words.take(word, axis=1) & from_edge_on)
+            before = whole.cumsum(axis=1, dtype=np.uint32)[:, word]
+            before -= np.add.reduceat(beyond, starts, dtype=np.uint32)
+            counts[first:last] += np.diff(before)
+        return counts
+
+    def _view(self, region: Region) -> Words:
+        return self.words[region.top : region.bottom, region.words.start : region.words.stop]
+
+
+def _mix(states: Words) -> Words:
+    """SplitMix64's output for each state."""
+    z: Words = (states ^ states >> 30) * 0xBF58476D1CE4E5B9
+    z = (z ^ z >> 27) * 0x94D049BB133111EB
+    z ^= z >> 31
+    return z
+
+
+def _below_threshold(states: Words, threshold: int) -> Words:
+    """For each state, 64 random numbers compared with `threshold`, from their top bit down."""
+    alive = np.full_like(states, ALL_BITS if threshold >> 32 else 0)
+    undecided = np.full_like(states, ALL_BITS)
+    where: slice | NDArray[np.intp] = slice(None)
+    for draw, threshold_bit in enumerate(f"{threshold % 2**32:032b}".rstrip("0")):
+        if draw == 8:  # most words are decided by now
+            where = np.flatnonzero(undecided)
+            states, undecided = states[where], undecided[where]
+        states = states + _GOLDEN_GAMMA
+        if threshold_bit == "1":
+            below = undecided & ~_mix(states)
+            alive[where] |= below
+            undecided ^= below
+        else:
+            undecided &= ~_mix(states)
+        if not undecided.any():
+            break
+    return alive

@@ -1,0 +1,63 @@
+"""Rectangles of cells."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gpuca.errors import InputError
+from gpuca.quantities import ceil_div, format_size, whole_number
+
+# The host handles this many cells at a time, so its memory does not grow with the board.
+STRIP_CELLS = 1 << 21
+
+
+class Region(NamedTuple):
+    """A rectangle of a board. Any tuple (top, left, rows, columns) will do in its place."""
+
+    top: int
+    left: int
+    rows: int
+    columns: int
+
+    @classmethod
+    def within(cls, shape: tuple[int, int], region: "RegionLike" = None) -> "Region":
+        """`region`, checked against a board of `shape`. None means the whole board."""
+        if region is None:
+            return cls(0, 0, *shape)
+        if not isinstance(region, tuple | list) or len(region) != 4:
+            raise InputError(f"a region is (top, left, rows, columns), not {region!r}")
+        checked = cls._make(
+            whole_number(value, f"the region's {field}", least)
+            for value, field, least in zip(region, cls._fields, (0, 0, 1, 1), strict=True)
+        )
+        if checked.bottom > shape[0] or checked.right > shape[1]:
+            raise InputError(
+                f"the {format_size(checked.shape)} region at x={checked.left}, y={checked.top} "
+                f"reaches outside the {format_size(shape)} board"
+            )
+        return checked
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.rows
+
+    @property
+    def right(self) -> int:
+        return self.left + self.columns
+
+    @property
+    def words(self) -> range:
+        """The 64-cell words of a packed row that hold its columns."""
+        return range(self.left // 64, ceil_div(self.right, 64))
+
+    def strips(self, cells: int = STRIP_CELLS, multiple: int = 1) -> Iterator["Region"]:
+        """From the top, in pieces of about `cells` cells whose heights divide by `multiple`."""
+        step = max(1, cells // (64 * len(self.words) * multiple)) * multiple
+        for top in range(self.top, self.bottom, step):
+            yield self._replace(top=top, rows=min(step, self.bottom - top))
+
+
+RegionLike = tuple[int, int, int, int] | None

@@ -1,0 +1,38 @@
+"""`gpuca bench`"""
+
+import json
+from dataclasses import asdict
+
+import click
+
+from gpuca.cli.options import SIZE, device_option, json_option
+from gpuca.cli.progress import announce
+from gpuca.devices import open_device
+from gpuca.life import bench as life_bench
+
+
+@click.command()
+@click.option(
+    "--size", type=SIZE, metavar="WxH", help="Life's board.  [default: 65536 on a GPU, else 4096]"
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 3600),
+    default=0.5,
+    show_default=True,
+    help="Time to spend on each kernel.",
+)
+@device_option
+@json_option
+def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_json: bool) -> None:
+    """Check each kernel against NumPy, then time it."""
+    chosen = open_device(device)
+    announce(chosen)
+    results = []
+    for row in life_bench.measure(chosen, size, seconds):
+        results.append(asdict(row))
+        line = f"{row.system:6}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
+        click.echo(line, err=as_json)
+    if as_json:
+        report = {"device": chosen.name, "description": chosen.description, "results": results}
+        click.echo(json.dumps(report))

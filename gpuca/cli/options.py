@@ -1,0 +1,66 @@
+"""Values as people type them, and the options that every command has."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import click
+
+from gpuca import Region
+
+_MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
+
+
+def _typed(name: str, examples: str, parse: Callable[[str], Any]) -> Any:
+    """An option's type. `parse` gets lower-case text, and raises ValueError to refuse it."""
+
+    def convert(value: object) -> Any:
+        try:
+            return parse(str(value).strip().lower())
+        except (ValueError, ArithmeticError):
+            raise click.BadParameter(f"{value!r} is not {name}, such as {examples}") from None
+
+    return convert
+
+
+def _fullmatch(pattern: str, text: str) -> re.Match[str]:
+    if match := re.fullmatch(pattern, text):
+        return match
+    raise ValueError(text)
+
+
+def _count(text: str) -> int:
+    match = _fullmatch(r"([0-9][0-9_]*(?:\.[0-9]*)?(?:e\+?[0-9]{1,2})?) ?([kmg]?)", text)
+    number = Fraction(match[1]) * _MULTIPLIERS[match[2]]
+    if number.denominator != 1:
+        raise ValueError(text)
+    return int(number)
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = _fullmatch(r"(.+?)(?: *[x\N{MULTIPLICATION SIGN}] *(.+))?", text)
+    return _count(match[2] or match[1]), _count(match[1])
+
+
+def _region(text: str) -> Region:
+    match = _fullmatch(r"([^+]+?) *\+ *([^+]+?) *\+ *([^+]+)", text)
+    return Region(_count(match[3]), _count(match[2]), *_size(match[1]))
+
+
+def _ratio(text: str) -> float:
+    match = _fullmatch(r"([^/%]+)(?:/([^/%]+)|(%))?", text)
+    return float(match[1]) / float(match[2] or (100 if match[3] else 1))
+
+
+COUNT = _typed("a count", "1000, 1_000_000, 1e6 or 50M", _count)
+SIZE = _typed("a size", "4096 or 1920x1080", _size)
+REGION = _typed("a region", "640x480+100+50 (WIDTHxHEIGHT+X+Y)", _region)
+RATIO = _typed("a number", "0.25, 1/4 or 25%", _ratio)
+
+device_option = click.option(
+    "--device",
+    metavar="NAME",
+    help="cuda, cuda:N, opencl, opencl:N or numpy.  [default: GPUCA_DEVICE, or the best]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

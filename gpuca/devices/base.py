@@ -1,0 +1,210 @@
+"""What every device offers, and what a runtime must supply."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices.sources import assemble
+from gpuca.errors import CapacityError, DeviceError
+from gpuca.pacing import Pacer
+from gpuca.quantities import ceil_div, format_bytes
+
+# A group of a spread kernel gets about this many words to work on.
+_WORDS_PER_GROUP = 1 << 14
+
+
+class Device:
+    """A place to compute. This base class is the host itself, where NumPy does the work."""
+
+    name = "numpy"
+    description = f"NumPy {np.__version__}, one CPU core"
+    is_gpu = False
+
+    def memory(self) -> int:
+        """The most bytes that a job can hope to get."""
+        if not hasattr(os, "sysconf"):  # Windows, which refuses what it cannot back
+            return 2**63
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+    def largest_buffer(self) -> int:
+        return self.memory()
+
+    def check_room(self, what: str, size: int, count: int = 1) -> None:
+        """Refuse `what` unless `count` buffers of `size` bytes fit."""
+        if size * count > (memory := self.memory()):
+            raise CapacityError(
+                f"{what} needs {format_bytes(size * count)}, but device {self.name} has only "
+                f"{format_bytes(memory)}; ask for less, or use another device"
+            )
+        if size > (cap := self.largest_buffer()):
+            raise CapacityError(
+                f"{what} needs a buffer of {format_bytes(size)}, but device {self.name} caps one "
+                f"buffer at {format_bytes(cap)}; ask for less, or use another device"
+            )
+
+    def wait(self) -> None:
+        """Return when all queued work is done."""
+
+
+HOST = Device()
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Device memory, seen as `rows` rows of `pitch` bytes."""
+
+    handle: Any
+    rows: int
+    pitch: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A compiled kernel. Its integer parameters are all u64, so no runtime can misread one."""
+
+    device: "KernelDevice"
+    handle: Any
+    group_size: int
+    resident_groups: int
+    """How many groups the device runs side by side."""
+
+    def launch(self, first_group: int, groups: int, *arguments: Buffer | int) -> None:
+        """Queue `groups` groups, and return without waiting."""
+        with self.device.in_use():
+            self.device._launch(self, groups, (first_group, *arguments))
+
+    def span(self, cost: int) -> int:
+        """How many tasks of `cost` words one group takes in `spread`."""
+        return ceil_div(_WORDS_PER_GROUP, cost * self.group_size) * self.group_size
+
+    def spread(self, tasks: int, *arguments: Buffer | int, cost: int = 1) -> None:
+        """Queue a kernel that starts with the prelude's SPREAD parameters, in short launches."""
+        span = self.span(cost)
+        pacer = Pacer(self.device.wait)
+        for first, groups in pacer.slices(ceil_div(tasks, span), span * cost, self.resident_groups):
+            self.launch(first, groups, span, tasks, *arguments)
+
+
+Program = Mapping[str, Kernel]
+
+
+class KernelDevice(Device, ABC):
+    """A device that runs kernels, in the order in which they are queued."""
+
+    runtime: str
+    group_size: int
+    """The work-items a group that suit this device."""
+    vector = 1
+    """The 32-bit lanes in one of its registers."""
+    traits: Mapping[str, int] = {}
+    """Constants that tell every kernel about the hardware."""
+    runtime_errors: tuple[type[Exception], ...]
+
+    def __init__(self) -> None:
+        self._programs: dict[tuple[Any, ...], Program] = {}
+        self._lock = threading.RLock()
+        self._process = os.getpid()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Surrounds every call to the runtime."""
+        check_not_forked(self._process, self.runtime)
+        try:
+            with self._lock, self._selected():
+                yield
+        except DeviceError:
+            raise
+        except self.runtime_errors as error:
+            raise DeviceError(f"device {self.name} failed: {error}") from error
+
+    def allocate(self, rows: int, pitch: int) -> Buffer:
+        """A buffer of zeros."""
+        with self.in_use():
+            return Buffer(self._allocate(rows * pitch), rows, pitch)
+
+    def buffer_from(self, array: NDArray[Any]) -> Buffer:
+        buffer = self.allocate(1, array.nbytes)
+        self.write(buffer, array.reshape(1, -1))
+        return buffer
+
+    def write(self, buffer: Buffer, array: NDArray[Any], top: int = 0, left: int = 0) -> None:
+        """Copy a 2-D array in, with its first item at row `top` and item `left`."""
+        with self.in_use():
+            self._copy(buffer, np.ascontiguousarray(array), top, left * array.itemsize, True)
+
+    def read(self, buffer: Buffer, array: NDArray[Any], top: int = 0, left: int = 0) -> None:
+        """Fill a contiguous 2-D array, likewise."""
+        with self.in_use():
+            self._copy(buffer, array, top, left * array.itemsize, False)
+
+    def wait(self) -> None:
+        with self.in_use():
+            self._wait()
+
+    def build(
+        self,
+        files: Sequence[str],
+        kernels: Sequence[str],
+        constants: Mapping[str, int | str] | None = None,
+        group_size: int | None = None,
+    ) -> Program:
+        """Compile `kernels` from `files`, once. Groups shrink until the device accepts them."""
+        constants = {**self.traits, **(constants or {})}
+        size = group_size or self.group_size
+        key = (*files, *kernels, *constants.items(), size)
+        with self.in_use():
+            while key not in self._programs:
+                source = assemble(files, {**constants, "GROUP_SIZE": size})
+                handles = self._compile(source, kernels)
+                limit = min(map(self._group_limit, handles))
+                if size <= limit:
+                    self._programs[key] = {
+                        name: Kernel(self, handle, size, self._resident_groups(handle, size))
+                        for name, handle in zip(kernels, handles, strict=True)
+                    }
+                size = limit
+            return self._programs[key]
+
+    @abstractmethod
+    def _selected(self) -> AbstractContextManager[Any]:
+        """Makes this the runtime's current device."""
+
+    @abstractmethod
+    def _allocate(self, size: int) -> Any: ...
+
+    @abstractmethod
+    def _copy(
+        self, buffer: Buffer, array: NDArray[Any], top: int, offset: int, to_device: bool
+    ) -> None:
+        """Copy between `array` and the rectangle at row `top` and byte `offset`, and wait."""
+
+    @abstractmethod
+    def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]: ...
+
+    @abstractmethod
+    def _group_limit(self, handle: Any) -> int: ...
+
+    @abstractmethod
+    def _resident_groups(self, handle: Any, group_size: int) -> int: ...
+
+    @abstractmethod
+    def _launch(self, kernel: Kernel, groups: int, arguments: Sequence[Buffer | int]) -> None: ...
+
+    @abstractmethod
+    def _wait(self) -> None: ...
+
+
+def check_not_forked(process: int, runtime: str) -> None:
+    """A runtime's threads do not survive a fork, so a child that used it would hang."""
+    if process != os.getpid():
+        raise DeviceError(
+            f"{runtime} was started before this process was forked, and cannot run in it; start "
+            'workers with multiprocessing.get_context("spawn"), or use device "numpy"'
+        )

@@ -1,0 +1,120 @@
+"""Finding devices, proving that they work, and choosing one."""
+
+import importlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gpuca.devices.base import HOST, Device, KernelDevice, check_not_forked
+from gpuca.devices.quirks import register_intel_cpu_runtime
+from gpuca.devices.remedies import remedy
+from gpuca.errors import DeviceError, InputError
+
+_RUNTIMES = ("cuda", "opencl")
+
+
+@dataclass(frozen=True)
+class DeviceStatus:
+    """One device, or a runtime that has none. `problem` is None if it works."""
+
+    name: str
+    description: str
+    problem: str | None = None
+    remedy: str | None = None
+
+    def __str__(self) -> str:
+        if self.problem is None:
+            return f"{self.name}: {self.description}"
+        return f"{self.name} does not work: {self.problem}\nTo fix it: {self.remedy}"
+
+
+def list_devices() -> list[DeviceStatus]:
+    """Every device, best first, with the reason for each one that does not work."""
+    return [status for status, _device in _candidates(None)]
+
+
+def open_device(name: str | Device | None = None) -> Device:
+    """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works."""
+    if isinstance(name, Device):
+        return name
+    if name is None:
+        name = os.environ.get("GPUCA_DEVICE", "").strip() or None
+    passed_over = []
+    for status, device in _candidates(name):
+        if device is not None:
+            return device
+        passed_over.append(str(status))
+    raise DeviceError("\n".join(passed_over))
+
+
+def _candidates(name: str | None) -> Iterator[tuple[DeviceStatus, Device | None]]:
+    """The devices that `name` could mean, best first. A device is tried only when reached."""
+    runtime, index = _parse(name) if name is not None else (None, None)
+    for each in _RUNTIMES:
+        if runtime in (None, each):
+            yield from _candidates_of(each, index)
+    if runtime in (None, "numpy"):
+        yield DeviceStatus(HOST.name, HOST.description), HOST
+
+
+def _parse(name: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(cuda|opencl)(?::([0-9]{1,9}))?|numpy", str(name).strip().lower())
+    if match is None:
+        raise InputError(
+            f"there is no device called {name!r}; --device, device= and GPUCA_DEVICE take cuda, "
+            "cuda:N, opencl, opencl:N or numpy, and `gpuca devices` lists them"
+        )
+    return match[1] or "numpy", int(match[2]) if match[2] else None
+
+
+def _candidates_of(runtime: str, index: int | None) -> Iterator[tuple[DeviceStatus, Device | None]]:
+    found, process = _find(runtime)
+    if isinstance(found, DeviceStatus):
+        yield found, None
+        return
+    check_not_forked(process, runtime)
+    if index is not None and index >= len(found):
+        names = ", ".join(device.name for device in found)
+        raise DeviceError(f"there is no device {runtime}:{index}; this machine has {names}")
+    for device in sorted(found, key=lambda d: not d.is_gpu) if index is None else [found[index]]:
+        status = _try_out(device)
+        yield status, None if status.problem else device
+
+
+@cache
+def _find(runtime: str) -> tuple[list[KernelDevice] | DeviceStatus, int]:
+    """A runtime's devices, or why it has none; and the process that started it."""
+    try:
+        if runtime == "opencl":
+            register_intel_cpu_runtime()
+        devices = importlib.import_module(f"gpuca.devices.{runtime}").find_devices()
+        if not devices:
+            raise DeviceError("it lists no device")
+    except Exception as error:  # broken installations raise anything; the status keeps the reason
+        return _failure(runtime, "", runtime, error), os.getpid()
+    return devices, os.getpid()
+
+
+@cache
+def _try_out(device: KernelDevice) -> DeviceStatus:
+    """Some runtimes list a device and then fail every build, or run nothing."""
+    squares = np.arange(100, dtype=np.uint64).reshape(1, -1)
+    expected = squares**2
+    try:
+        buffer = device.buffer_from(squares)
+        device.build(["probe.cl"], ["square"])["square"].spread(squares.size, buffer)
+        device.read(buffer, squares)
+        if not np.array_equal(squares, expected):
+            raise DeviceError("a test kernel gave the wrong answer")
+    except Exception as error:
+        return _failure(device.name, device.description, device.runtime, error)
+    return DeviceStatus(device.name, device.description)
+
+
+def _failure(name: str, description: str, runtime: str, error: Exception) -> DeviceStatus:
+    problem = str(error.__cause__ if isinstance(error, DeviceError) and error.__cause__ else error)
+    return DeviceStatus(name, description, problem.strip() or repr(error), remedy(runtime, error))

@@ -1,0 +1,101 @@
+"""OpenCL, through pyopencl."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from gpuca.devices.base import Buffer, Kernel, KernelDevice
+from gpuca.devices.quirks import is_zen5
+
+_GPU_GROUP_SIZE = 64
+# OpenCL cannot say how many work-items a compute unit holds at once; this is a usual figure.
+_GPU_ITEMS_PER_UNIT = 512
+
+
+def find_devices() -> list[KernelDevice]:
+    found = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    return [OpenCLDevice(index, device) for index, device in enumerate(found)]
+
+
+class OpenCLDevice(KernelDevice):
+    runtime = "opencl"
+    runtime_errors = (cl.Error, OSError)
+
+    def __init__(self, index: int, device: cl.Device) -> None:
+        super().__init__()
+        self.name = f"opencl:{index}"
+        self.description = f"{device.name.strip()} ({device.platform.name})"
+        self.is_gpu = bool(device.type & cl.device_type.GPU)
+        self._device = device
+        self._typed: set[cl.Kernel] = set()
+        if self.is_gpu:
+            self.group_size = min(_GPU_GROUP_SIZE, device.max_work_group_size)
+        else:
+            self.group_size = 1
+            self.vector = min(max(device.native_vector_width_int, 4), 16)
+            self.traits = {"TWO_INPUT_LOGIC_IS_CHEAPER": int(is_zen5())}
+
+    @cached_property
+    def _queue(self) -> cl.CommandQueue:
+        return cl.CommandQueue(cl.Context([self._device]))
+
+    def memory(self) -> int:
+        return self._device.global_mem_size
+
+    def largest_buffer(self) -> int:
+        return self._device.max_mem_alloc_size
+
+    def _selected(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def _allocate(self, size: int) -> Any:
+        buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
+        cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(1, np.uint32), 0, size)
+        return buffer
+
+    def _copy(
+        self, buffer: Buffer, array: NDArray[Any], top: int, offset: int, to_device: bool
+    ) -> None:
+        ends = (buffer.handle, array) if to_device else (array, buffer.handle)
+        cl.enqueue_copy(  # type: ignore[call-overload]
+            self._queue,
+            *ends,
+            buffer_origin=(offset, top),
+            host_origin=(0, 0),
+            region=(array[0].nbytes, len(array)),
+            buffer_pitches=(buffer.pitch,),
+        )
+
+    def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
+        with warnings.catch_warnings():
+            # Some drivers write a log for every build, even a clean one.
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            program = cl.Program(self._queue.context, source).build(["-w"])
+        return [cl.Kernel(program, name) for name in kernels]
+
+    def _group_limit(self, handle: Any) -> int:
+        return int(
+            handle.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self._device)
+        )
+
+    def _resident_groups(self, handle: Any, group_size: int) -> int:
+        per_unit = max(1, _GPU_ITEMS_PER_UNIT // group_size) if self.is_gpu else 1
+        return self._device.max_compute_units * per_unit
+
+    def _launch(self, kernel: Kernel, groups: int, arguments: Sequence[Buffer | int]) -> None:
+        if kernel.handle not in self._typed:
+            # Told the types once, pyopencl launches several times faster.
+            types = [None if isinstance(a, Buffer) else np.uint64 for a in arguments]
+            kernel.handle.set_scalar_arg_dtypes(types)
+            self._typed.add(kernel.handle)
+        values = [a.handle if isinstance(a, Buffer) else a for a in arguments]
+        kernel.handle(self._queue, (groups * kernel.group_size,), (kernel.group_size,), *values)
+
+    def _wait(self) -> None:
+        self._queue.finish()

@@ -1,0 +1,25 @@
+"""Oddities of particular processors and runtimes."""
+
+import os
+import re
+import sysconfig
+from pathlib import Path
+
+
+def is_zen5() -> bool:
+    """AMD's Zen 5 runs two two-input instructions sooner than one with three inputs.
+
+    OpenCL does not tell a CPU's family, so Linux is asked.
+    """
+    cpuinfo = Path("/proc/cpuinfo")
+    if not cpuinfo.exists():
+        return False
+    with cpuinfo.open() as file:
+        return bool(re.search(r"AuthenticAMD\s+cpu family\s*: 26\b", file.read(256)))
+
+
+def register_intel_cpu_runtime() -> None:
+    """The wheel of the `cpu` extra points the OpenCL loader at a path that does not exist."""
+    library = Path(sysconfig.get_path("data")) / "lib" / "libintelocl.so"
+    if library.exists():
+        os.environ.setdefault("OCL_ICD_FILENAMES", str(library))

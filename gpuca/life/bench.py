@@ -1,0 +1,71 @@
+"""Life's part of `gpuca bench`."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from numpy.typing import ArrayLike
+
+from gpuca.devices import HOST, Device
+from gpuca.life.board import Life
+from gpuca.measuring import Measurement, best_seconds, require_equal
+from gpuca.quantities import format_size
+
+_WHOLE_PASSES = 64  # generations; a multiple of every device's depth
+_CHECKED_CELLS = 1 << 22
+
+
+def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> Iterator[Measurement]:
+    """Check each kernel against NumPy, then time it for about `seconds`."""
+    rows, columns = shape = shape or ((65536, 65536) if device.is_gpu else (4096, 4096))
+    ragged = (rows, columns + 37)
+    for kernel, size, rule, boundary in (
+        ("step B3/S23, torus", shape, "B3/S23", "torus"),
+        ("step B3/S23, dead border", shape, "B3/S23", "dead"),
+        ("step B36/S23, torus", shape, "B36/S23", "torus"),
+        ("step B3/S23, odd width", ragged, "B3/S23", "torus"),
+    ):
+        make = partial(Life.random, seed=1, rule=rule, boundary=boundary)
+        _check(kernel, device, size, make, lambda life: life.step(_WHOLE_PASSES + 7).to_numpy())
+        rate = update_rate(make(size, device=device), seconds)
+        yield Measurement("life", kernel, format_size(size), rate, "cell updates/s")
+
+    make = partial(Life.random, density=0.3, seed=1)
+
+    def timed(kernel: str, action: Callable[[], object]) -> Measurement:
+        rate = rows * columns / best_seconds(action, seconds)
+        return Measurement("life", kernel, format_size(shape), rate, "cells/s")
+
+    _check("random fill", device, shape, make, Life.to_numpy)
+    yield timed("random fill", partial(make, shape, device=device))
+    life = make(shape, device=device)
+    looks: dict[str, Callable[[Life], ArrayLike]] = {
+        "population": lambda life: life.population,
+        "block counts": lambda life: life.block_counts(32),
+    }
+    for kernel, look in looks.items():
+        _check(kernel, device, shape, make, look)
+        yield timed(kernel, partial(look, life))
+
+
+def update_rate(life: Life, seconds: float) -> float:
+    """Cell updates a second, in the best of several calls that each take a good part of that."""
+    generations = _WHOLE_PASSES
+    life.step(generations)
+    while best_seconds(partial(life.step, generations), 0, 1) < seconds / 8:
+        generations *= 2
+    best = best_seconds(partial(life.step, generations), seconds)
+    return math.prod(life.shape) * generations / best
+
+
+def _check(
+    kernel: str,
+    device: Device,
+    shape: tuple[int, int],
+    make: Callable[..., Life],
+    result: Callable[[Life], ArrayLike],
+) -> None:
+    """Compare on a board as wide as the timed one, which gets the same kernel and layout."""
+    sample = (min(shape[0], max(_CHECKED_CELLS // shape[1], 1)), shape[1])
+    ours, reference = (result(make(sample, device=each)) for each in (device, HOST))
+    require_equal(ours, reference, kernel, device.name)

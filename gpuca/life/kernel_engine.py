@@ -1,0 +1,86 @@
+"""Life on CUDA or OpenCL: the driver of kernels/life_*.cl."""
+
+from dataclasses import replace
+
+from gpuca.bits import DeviceGrid
+from gpuca.devices import Kernel, KernelDevice, Program
+from gpuca.life.engine import Engine, State
+from gpuca.life.plan import FILES, KERNELS, LONE_ITEM_SHAPE, LaunchShape, Layout, best_shape
+from gpuca.life.world import World
+from gpuca.pacing import Pacer
+from gpuca.quantities import ceil_div
+
+_SMALLEST_TEAM = 4
+
+
+class KernelEngine(Engine[DeviceGrid]):
+    """Leaves the board interleaved between steps, and packs it only when it is looked at."""
+
+    device: KernelDevice
+
+    def __init__(
+        self, device: KernelDevice, world: World, generation: int, shape: LaunchShape | None = None
+    ) -> None:
+        self.device = device
+        self._height, self._width = world.shape
+        self._program, shape = _build(device, world, shape or best_shape(device, world))
+        self._layout = layout = Layout.of(world, shape, device.runtime)
+        self.depth = layout.depth
+        self._band_rows = layout.band_rows(self._height, self._step(self.depth).resident_groups)
+        self._groups = layout.groups(ceil_div(self._height, self._band_rows))
+
+        device.check_room(str(world), self._height * layout.row_bytes, count=2)
+        current, spare = (DeviceGrid(device, world.shape, layout.row_bytes // 8) for _ in range(2))
+        self.state = State(current, spare, generation)
+
+    def grid(self) -> DeviceGrid:
+        if self.state.interleaved:
+            self._convert("life_pack")
+            if self._layout.ghosts:
+                self._each_row("life_trim", self.state.spare)
+            self.state = self.state.swapped(0)
+        return self.state.current
+
+    def population(self) -> int:
+        # Interleaving only moves cells about, so without ghosts there is no need to pack.
+        return (self.grid() if self._layout.ghosts else self.state.current).count()
+
+    def _pass(self, generations: int, pacer: Pacer) -> None:
+        if not self.state.interleaved:
+            self._convert("life_interleave")
+            self.state = self.state.swapped(0, interleaved=True)
+        if self._layout.ghosts:
+            self._each_row("life_wrap", self.state.current, generations)
+
+        layout, shape, kernel = self._layout, self._layout.shape, self._step(generations)
+        buffers = (self.state.current.buffer, self.state.spare.buffer)
+        sizes = (self._width, self._height, layout.columns, self._band_rows, layout.halo)
+        words = shape.group_size * shape.vector * shape.words * (self._band_rows + 2 * generations)
+        for first, groups in pacer.slices(
+            self._groups, words * generations, kernel.resident_groups
+        ):
+            kernel.launch(first, groups, *buffers, *sizes, generations)
+        self.state = self.state.swapped(generations, interleaved=True)
+
+    def _step(self, generations: int) -> Kernel:
+        shape = self._layout.shape
+        unrolled = shape.vector == 1 and generations == shape.depth
+        return self._program["life_full_pass" if unrolled else "life_pass"]
+
+    def _convert(self, kernel: str) -> None:
+        buffers = (self.state.current.buffer, self.state.spare.buffer)
+        columns = self._height * self._layout.columns
+        self._program[kernel].spread(columns, *buffers, cost=self._layout.shape.words)
+
+    def _each_row(self, kernel: str, grid: DeviceGrid, *more: int) -> None:
+        row = (self._layout.columns, self._width)
+        self._program[kernel].spread(self._height, grid.buffer, *row, *more, cost=64)
+
+
+def _build(device: KernelDevice, world: World, shape: LaunchShape) -> tuple[Program, LaunchShape]:
+    """The kernels, and their shape, in which the device may have shrunk the groups."""
+    program = device.build(FILES, KERNELS, shape.constants(world), shape.group_size)
+    shape = replace(shape, group_size=program["life_pass"].group_size)
+    if shape.vector * shape.group_size < _SMALLEST_TEAM:
+        return _build(device, world, LONE_ITEM_SHAPE)
+    return program, shape

@@ -1,0 +1,1 @@
+"""Pixels to files. Nothing here knows what the pixels show."""

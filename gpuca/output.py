@@ -1,0 +1,55 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from gpuca.errors import FileError
+from gpuca.quantities import format_bytes
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def explaining_os_errors(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot {action} {path}: {error.strerror or error}") from error
+
+
+def check_writable(path: Path, size: int = 0) -> None:
+    """Refuse now a file of `size` bytes that could not be written after a long run."""
+    with explaining_os_errors("write", path):
+        target = Path(os.path.realpath(path))
+        folder = target.parent
+        if not folder.is_dir():
+            raise OSError(f"there is no folder {folder}; create it first")
+        if target.exists() and not target.is_file():
+            raise OSError("a folder or a special file has that name")
+        if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+            raise OSError("permission denied")
+        if size > (free := shutil.disk_usage(folder).free):
+            raise OSError(f"it needs {format_bytes(size)}, and the disk has {format_bytes(free)}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends without an error."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".gpuca-{secrets.token_hex(6)}.part")
+    with explaining_os_errors("write", path):
+        try:
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""Cutting work into short launches.
+
+A device runs behind the host, and nothing stops a launch once it is queued. Keeping only a
+little queued is what allows Ctrl-C and progress bars, and keeps display watchdogs quiet.
+"""
+
+from collections.abc import Callable, Iterator
+from time import perf_counter
+
+TARGET_SECONDS = 0.1
+
+# Work is counted in words read or updated. The slowest devices do this much in about the target.
+_FIRST_ALLOWANCE = 1 << 22
+_FASTEST_GROWTH = 8
+
+
+class Pacer:
+    """Calls `wait` about every TARGET_SECONDS, learning how much work that is."""
+
+    def __init__(self, wait: Callable[[], None]) -> None:
+        self._wait = wait
+        self._allowance = _FIRST_ALLOWANCE
+        self._queued = 0
+        self._since = perf_counter()
+
+    def slices(self, count: int, cost: int, wave: int = 1) -> Iterator[tuple[int, int]]:
+        """Split `count` tasks of `cost` words each into (first, how many), to start in turn.
+
+        Slices hold whole multiples of `wave`, the number of tasks that run side by side.
+        """
+        first = 0
+        while first < count:
+            if self._queued >= self._allowance:
+                self._catch_up()
+            waves = max(1, self._allowance // (cost * wave))
+            size = min(waves * wave, count - first)
+            yield first, size
+            first += size
+            self._queued += size * cost
+
+    def _catch_up(self) -> None:
+        self._wait()
+        now = perf_counter()
+        growth = TARGET_SECONDS / max(now - self._since, TARGET_SECONDS / _FASTEST_GROWTH)
+        self._allowance = max(1, int(self._queued * growth))
+        self._queued, self._since = 0, now

@@ -1,0 +1,44 @@
+"""Checking, rounding and printing numbers."""
+
+import secrets
+from numbers import Integral, Real
+
+from gpuca.errors import InputError
+
+
+def whole_number(value: object, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
+    """`value` as an int. A whole float such as 1e6 will do."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or isinstance(value, bool):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    number: int = int(value)  # type: ignore[call-overload]
+    if number < least:
+        raise InputError(f"{name} must be at least {least:,}, not {number:,}")
+    if number > most:
+        raise InputError(f"{name} must be at most {most:,}, not {number:,}")
+    return number
+
+
+def probability(value: object, name: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def given_or_drawn_seed(seed: int | None) -> int:
+    return secrets.randbits(32) if seed is None else whole_number(seed, "seed", 0, 2**64 - 1)
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)
+
+
+def format_bytes(count: int) -> str:
+    units = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]
+    power = min(max(count.bit_length() - 1, 0) // 10, len(units) - 1)
+    return f"{count / 1024**power:.4g} {units[power]}"
+
+
+def format_size(shape: tuple[int, int]) -> str:
+    """(rows, columns) as WIDTHxHEIGHT."""
+    return f"{shape[1]}x{shape[0]}"

@@ -1,0 +1,77 @@
+// Seeding and counting cells in packed rows.
+//
+// Layout: a row is `pitch` 64-bit words, with cell x in bit x % 64 of word x / 64. Bits past
+// the end of a row are zero.
+// Work and limits: see each kernel.
+
+#define GOLDEN_GAMMA 0x9E3779B97F4A7C15ul
+
+// Number `index` of the SplitMix64 sequence that starts from `seed`.
+FUNCTION u64 split_mix(u64 seed, u64 index)
+{
+    u64 z = seed + (index + 1) * GOLDEN_GAMMA;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ul;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBul;
+    return z ^ z >> 31;
+}
+
+// The bits of word `word` that hold cells left <= x < right. It must hold at least one.
+FUNCTION u64 bits_between(u64 word, u64 left, u64 right)
+{
+    u64 all = ~(u64)0;
+    return (word == left / 64 ? all << left % 64 : all) &
+           (word == right / 64 ? ~(all << right % 64) : all);
+}
+
+// A task fills one word of a rectangle. Each cell has a random 32-bit number, and lives if that
+// is below `threshold`. The 64 numbers are drawn a bit at a time from the top, until all are
+// decided: once for a density of 1/2, and about seven times at worst. Limit: multiplication.
+KERNEL fill_random(SPREAD, GLOBAL u64 *words, u64 pitch, u64 top, u64 left, u64 right, u64 seed,
+                   u64 threshold)
+{
+    u64 across = (right + 63) / 64 - left / 64;
+    FOR_EACH_TASK(task) {
+        u64 y = top + task / across, word = left / 64 + task % across;
+        u64 row_seed = split_mix(seed, y), undecided = bits_between(word, left, right);
+        u64 alive = threshold >> 32 ? undecided : 0, draw = 32 * word;
+        for (u32 rest = threshold; rest && undecided; rest <<= 1) {
+            u64 threshold_bit = rest >> 31 ? ~(u64)0 : 0;
+            u64 differs = undecided & (split_mix(row_seed, draw++) ^ threshold_bit);
+            alive |= differs & threshold_bit;
+            undecided ^= differs;
+        }
+        words[y * pitch + word] = alive;
+    }
+}
+
+// A task counts one word, and a group writes one total. Limit: memory bandwidth.
+KERNEL count_bits(SPREAD, GLOBAL const u64 *words, GLOBAL u32 *totals)
+{
+    LOCAL_ARRAY u32 counts[GROUP_SIZE];
+    u32 count = 0;
+    FOR_EACH_TASK(i) count += popcount(words[i]);
+    counts[item_in_group()] = count;
+    sync_group();
+    if (item_in_group() == 0) {
+        for (u32 item = 1; item < GROUP_SIZE; item++)
+            count += counts[item];
+        totals[group_in_job()] = count;
+    }
+}
+
+// A task counts one rectangle of the mesh that the edges draw. Limit: memory latency.
+KERNEL count_mesh(SPREAD, GLOBAL const u64 *words, u64 pitch, GLOBAL const u64 *row_edges,
+                  GLOBAL const u64 *column_edges, u64 across, GLOBAL u32 *counts)
+{
+    FOR_EACH_TASK(task) {
+        u64 top = row_edges[task / across], bottom = row_edges[task / across + 1];
+        u64 left = column_edges[task % across], right = column_edges[task % across + 1];
+        u32 count = 0;
+        for (u64 word = left / 64; 64 * word < right; word++) {
+            u64 mask = bits_between(word, left, right);
+            KEEP_LOOP for (u64 y = top; y < bottom; y++)
+                count += popcount(words[y * pitch + word] & mask);
+        }
+        counts[task] = count;
+    }
+}

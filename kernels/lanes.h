@@ -1,0 +1,146 @@
+// Moving bits between lanes, and between lanes and memory. Needs words.h.
+//
+// A team is TEAM_LANES lanes that run in step and can pass bits to each other:
+// one vector on a CPU, one warp under CUDA, and one work-group on an OpenCL GPU.
+
+#if VECTOR > 1
+#define TEAM_LANES VECTOR
+#elif defined(__CUDACC__)
+#define TEAM_LANES 32
+#else
+#define TEAM_LANES GROUP_SIZE
+#endif
+
+// shift_team treats a team's lanes as one ring of bits, with lane 0 lowest. For each i below
+// `count` it makes raised[i] from up[i], one bit higher, and lowered[i] from down[i], one bit
+// lower. The whole team must call it, with the mailbox that TEAM_MAILBOX(count) declares at the
+// top of the kernel.
+#define SHIFT_TEAM_PARAMETERS \
+    word *raised, const word *up, word *lowered, const word *down, int count, LOCAL word *mailbox
+
+#if VECTOR > 1
+
+#define TEAM_MAILBOX(count) LOCAL word *mailbox = 0
+
+#if VECTOR == 4
+#define PREVIOUS_LANES s3012
+#define NEXT_LANES s1230
+#elif VECTOR == 8
+#define PREVIOUS_LANES s70123456
+#define NEXT_LANES s12345670
+#else
+#define PREVIOUS_LANES sf0123456789abcde
+#define NEXT_LANES s123456789abcdef0
+#endif
+
+FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+{
+    for (int i = 0; i < count; i++) {
+        word left = up[i] << 1 | up[i] >> 31, right = down[i] >> 1 | down[i] << 31;
+        raised[i] = LOGIC3((word)1, left.PREVIOUS_LANES, left, FIRST_PICKS);
+        lowered[i] = LOGIC3((word)0x80000000, right.NEXT_LANES, right, FIRST_PICKS);
+    }
+}
+
+#elif defined(__CUDACC__)
+
+#define TEAM_MAILBOX(count) word *mailbox = 0
+
+FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+{
+    UNROLL for (int i = 0; i < count; i++) {
+        // A shuffle takes its source lane modulo 32.
+        raised[i] = __funnelshift_l(__shfl_sync(~0u, up[i], threadIdx.x + 31), up[i], 1);
+        lowered[i] = __funnelshift_r(down[i], __shfl_sync(~0u, down[i], threadIdx.x + 1), 1);
+    }
+}
+
+#else
+
+#define TEAM_MAILBOX(count) LOCAL_ARRAY word mailbox[2 * (count) * TEAM_LANES]
+
+FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+{
+    LOCAL word *rising = mailbox, *falling = mailbox + count * TEAM_LANES;
+    u32 lane = item_in_group(), next = (lane + 1) % TEAM_LANES;
+    UNROLL for (int i = 0; i < count; i++) {
+        rising[i * TEAM_LANES + next] = up[i];
+        falling[i * TEAM_LANES + lane] = down[i];
+    }
+    sync_group();
+    UNROLL for (int i = 0; i < count; i++) {
+        raised[i] = up[i] << 1 | rising[i * TEAM_LANES + lane] >> 31;
+        lowered[i] = down[i] >> 1 | falling[i * TEAM_LANES + next] << 31;
+    }
+    sync_group();
+}
+
+#endif
+
+// Each lane reads or writes four words in a row at its own address, which is a multiple of
+// 16 bytes. In registers they are four `word`s, so a vector transposes them on the way.
+#if VECTOR == 1
+
+FUNCTION void load_quads(word *words, GLOBAL const uint4 *base, const u64 *index)
+{
+    uint4 quad = base[index[0]];
+    words[0] = quad.x, words[1] = quad.y, words[2] = quad.z, words[3] = quad.w;
+}
+
+FUNCTION void store_quads(const word *words, GLOBAL uint4 *base, const u64 *index, const bool *wanted)
+{
+    uint4 quad;
+    quad.x = words[0], quad.y = words[1], quad.z = words[2], quad.w = words[3];
+    if (wanted[0])
+        base[index[0]] = quad;
+}
+
+#else
+
+#if VECTOR == 4
+#define JOIN_QUADS(q) q(0)
+#define SPLIT_QUADS(w) {w}
+#elif VECTOR == 8
+#define JOIN_QUADS(q) (word)(q(0), q(1))
+#define SPLIT_QUADS(w) {w.lo, w.hi}
+#else
+#define JOIN_QUADS(q) (word)(q(0), q(1), q(2), q(3))
+#define SPLIT_QUADS(w) {w.lo.lo, w.lo.hi, w.hi.lo, w.hi.hi}
+#endif
+
+// Transposes the 4x4 blocks that lie in the same 128 bits of four vectors.
+FUNCTION void transpose_quads(word *w)
+{
+#define LOW(i) (uint4)(a[i].x, b[i].x, a[i].y, b[i].y)
+#define HIGH(i) (uint4)(a[i].z, b[i].z, a[i].w, b[i].w)
+    UNROLL for (int round = 0; round < 2; round++) {
+        word before[4] = {w[0], w[1], w[2], w[3]};
+        UNROLL for (int i = 0; i < 2; i++) {
+            uint4 a[] = SPLIT_QUADS(before[i]), b[] = SPLIT_QUADS(before[i + 2]);
+            w[2 * i] = JOIN_QUADS(LOW);
+            w[2 * i + 1] = JOIN_QUADS(HIGH);
+        }
+    }
+}
+
+FUNCTION void load_quads(word *words, GLOBAL const uint4 *base, const u64 *index)
+{
+#define QUAD(block) base[index[4 * block + i]]
+    UNROLL for (int i = 0; i < 4; i++)
+        words[i] = JOIN_QUADS(QUAD);
+    transpose_quads(words);
+}
+
+FUNCTION void store_quads(const word *words, GLOBAL uint4 *base, const u64 *index, const bool *wanted)
+{
+    word turned[4] = {words[0], words[1], words[2], words[3]};
+    transpose_quads(turned);
+    UNROLL for (int i = 0; i < 4; i++) {
+        uint4 quads[] = SPLIT_QUADS(turned[i]);
+        UNROLL for (int block = 0; block < VECTOR / 4; block++)
+            if (wanted[4 * block + i])
+                base[index[4 * block + i]] = quads[block];
+    }
+}
+
+#endif

@@ -1,0 +1,53 @@
+// What differs between CUDA C++ and OpenCL C 1.2. Every kernel is compiled after this file.
+//
+// GROUP_SIZE   work-items in a group (threads in a block)
+//
+// A large job is cut into several launches, so each kernel's first parameter is the index of
+// the launch's first group.
+
+#ifdef __CUDACC__
+
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+#define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE)
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define LOCAL_ARRAY __shared__
+#define restrict __restrict__
+#define group_in_launch() blockIdx.x
+#define item_in_group() threadIdx.x
+#define sync_group() __syncthreads()
+#define popcount(x) __popcll(x)
+
+#else
+
+typedef uint u32;
+typedef ulong u64;
+typedef long i64;
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ARRAY __local
+#define group_in_launch() get_group_id(0)
+#define item_in_group() ((u32)get_local_id(0))
+#define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+
+#endif
+
+#define UNROLL _Pragma("unroll")
+#define KEEP_LOOP _Pragma("unroll 1")
+
+#define group_in_job() (first_group + group_in_launch())
+
+// For kernels made of many small tasks. A group takes `span` consecutive ones and its items
+// take turns, which gives a GPU coalesced accesses and a CPU's one-item groups a plain loop.
+#define SPREAD u64 first_group, u64 span, u64 tasks
+#define FOR_EACH_TASK(task)                                          \
+    for (u64 task = group_in_job() * span + item_in_group(),         \
+             end_of_span = min(tasks, (group_in_job() + 1) * span);  \
+         task < end_of_span; task += GROUP_SIZE)
