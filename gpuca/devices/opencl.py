@@ -42,8 +42,12 @@ class OpenCLDevice(KernelDevice):
             self.traits = {"TWO_INPUT_LOGIC_IS_CHEAPER": int(is_zen5())}
 
     @cached_property
+    def _context(self) -> cl.Context:
+        return cl.Context([self._device])
+
+    @cached_property
     def _queue(self) -> cl.CommandQueue:
-        return cl.CommandQueue(cl.Context([self._device]))
+        return cl.CommandQueue(self._context)
 
     def memory(self) -> int:
         return self._device.global_mem_size
@@ -55,7 +59,7 @@ class OpenCLDevice(KernelDevice):
         return nullcontext()
 
     def _allocate(self, size: int) -> Any:
-        buffer = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, size)
+        buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
         cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(1, np.uint32), 0, size)
         return buffer
 
@@ -76,7 +80,7 @@ class OpenCLDevice(KernelDevice):
         with warnings.catch_warnings():
             # Some drivers write a log for every build, even a clean one.
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            program = cl.Program(self._queue.context, source).build(["-w"])
+            program = cl.Program(self._context, source).build(["-w"])
         return [cl.Kernel(program, name) for name in kernels]
 
     def _group_limit(self, handle: Any) -> int:
