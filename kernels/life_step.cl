@@ -64,9 +64,8 @@ FUNCTION Row summed(word left, word centre, word right)
 }
 
 // Rows go in pairs, which share work. `other` is the neighbour outside the pair.
-FUNCTION word next_state(Row own, Row partner, Row other)
+FUNCTION word next_state(Row own, Row partner, Row other, word pair_parity)
 {
-    word pair_parity = own.parity ^ partner.parity;
     RULE
 }
 
@@ -154,9 +153,11 @@ FUNCTION void advance(Batch batch, int g, Window *window, const word *on_board,
         UNROLL_ROWS for (int r = 0; r < BATCH; r += 2) {
             Row lower = summed(left[r], centre[r], right[r]);
             Row below = summed(left[r + 1], centre[r + 1], right[r + 1]);
-            left[r] = within_border(next_state(upper, lower, above), on_board[k], row_on_board[r]);
-            left[r + 1] =
-                within_border(next_state(lower, upper, below), on_board[k], row_on_board[r + 1]);
+            word pair_parity = upper.parity ^ lower.parity;
+            left[r] = within_border(next_state(upper, lower, above, pair_parity), on_board[k],
+                                    row_on_board[r]);
+            left[r + 1] = within_border(next_state(lower, upper, below, pair_parity), on_board[k],
+                                        row_on_board[r + 1]);
             above = lower, upper = below;
         }
 

@@ -44,9 +44,13 @@ CPU_SHAPE = LaunchShape(vector=16, words=8, depth=64, batch=32, group_size=1)
 LONE_ITEM_SHAPE = LaunchShape(vector=4, words=4, depth=2, batch=2, group_size=1)
 
 
+def cuda_shape(world: World) -> LaunchShape:
+    return CUDA_SHAPE
+
+
 def best_shape(device: KernelDevice, world: World) -> LaunchShape:
     if device.runtime == "cuda":
-        return CUDA_SHAPE
+        return cuda_shape(world)
     if device.is_gpu:
         return replace(OPENCL_GPU_SHAPE, group_size=device.group_size)
     shapes = [replace(CPU_SHAPE, vector=device.vector, words=words) for words in (8, 4)]
