@@ -11,10 +11,10 @@
 #define TEAM_LANES GROUP_SIZE
 #endif
 
-// shift_team treats a team's lanes as one ring of bits, with lane 0 lowest. For each i below
+// shift_team treats a team's lanes as one string of bits, with lane 0 lowest. For each i below
 // `count` it makes raised[i] from up[i], one bit higher, and lowered[i] from down[i], one bit
-// lower. The whole team must call it, with the mailbox that TEAM_MAILBOX(count) declares at the
-// top of the kernel.
+// lower. A vector's two ends join; what enters at the ends of other teams is rubbish. The whole
+// team must call it, with the mailbox that TEAM_MAILBOX(count) declares at the top of the kernel.
 #define SHIFT_TEAM_PARAMETERS \
     word *raised, const word *up, word *lowered, const word *down, int count, LOCAL word *mailbox
 
@@ -49,9 +49,8 @@ FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
 FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
 {
     UNROLL for (int i = 0; i < count; i++) {
-        // A shuffle takes its source lane modulo 32.
-        raised[i] = __funnelshift_l(__shfl_sync(~0u, up[i], threadIdx.x + 31), up[i], 1);
-        lowered[i] = __funnelshift_r(down[i], __shfl_sync(~0u, down[i], threadIdx.x + 1), 1);
+        raised[i] = __funnelshift_l(__shfl_up_sync(~0u, up[i], 1), up[i], 1);
+        lowered[i] = __funnelshift_r(down[i], __shfl_down_sync(~0u, down[i], 1), 1);
     }
 }
 

@@ -11,7 +11,7 @@
 // The columns of all bands are dealt to lanes in one sequence. With `halo` 1, each band has a
 // wrapped-round column at either end, and teams overlap by two lanes: errors creep into those
 // outer lanes, a cell a generation, and they write nothing. With `halo` 0, a row is exactly
-// one team, whose ring closes it.
+// one vector, which closes into a ring. A row's spare cells come out as rubbish.
 //
 // Limit: logic instructions, 7.5 a word for B3/S23 plus two shifts a column. On a GPU all loops
 // unroll and the Windows fill the registers, which caps DEPTH; on a CPU they stay in cache.
@@ -48,12 +48,16 @@ typedef struct {
 typedef word Batch[SLOTS][BATCH];
 #define SLOT(k, turns) batch[((k) + 1 + (u32)(turns) * (SLOTS - 1)) % SLOTS]
 
+typedef struct {
+    u32 width, height, columns, band_rows, halo;
+} Board;
+
 // Where each of a work-item's lanes works.
 typedef struct {
-    u64 origin[VECTOR];    // index of the first quad of its band's first row
-    u32 kept_rows[VECTOR]; // rows that it writes
-    word top;              // its band's first row
-    word on_board[WORDS];  // bits that are cells of the board
+    u32 top[VECTOR];        // its band's first row
+    u32 first_quad[VECTOR]; // its column's place in a row
+    u32 kept_rows[VECTOR];  // rows that it writes
+    word on_board[WORDS];   // bits that are cells of the board
 } Lanes;
 
 FUNCTION Row summed(word left, word centre, word right)
@@ -69,44 +73,44 @@ FUNCTION word next_state(Row own, Row partner, Row other, word pair_parity)
     RULE
 }
 
-FUNCTION word within_border(word cells, word columns_on_board, word row_on_board)
+FUNCTION void place_lanes(Lanes *lanes, u64 item, Board board)
 {
-    return DEAD_BORDER ? LOGIC3(cells, columns_on_board, row_on_board, ALL_THREE) : cells;
-}
-
-FUNCTION void place_lanes(Lanes *lanes, u64 item, u32 width, u32 height, u32 columns,
-                          u32 band_rows, u32 halo)
-{
-    u32 kept_lanes = TEAM_LANES - 2 * halo, tops[VECTOR], on_board[WORDS][VECTOR];
+    u32 kept_lanes = TEAM_LANES - 2 * board.halo, band_lanes = board.columns + 2 * board.halo;
+    u32 on_board[WORDS][VECTOR];
     KEEP_LOOP for (int v = 0; v < VECTOR; v++) {
-        u64 team = item * VECTOR / TEAM_LANES;
         u32 lane = (item * VECTOR + v) % TEAM_LANES;
-        u64 turn = team * kept_lanes + lane, top = turn / (columns + 2 * halo) * band_rows;
-        u32 column = turn % (columns + 2 * halo) - halo; // -1 wraps round to a huge number
-        bool inside = column < columns && top < height;
+        u64 place = item * VECTOR / TEAM_LANES * kept_lanes + lane;
+        u64 top = place / band_lanes * board.band_rows;
+        u32 column = place % band_lanes - board.halo; // -1 becomes a huge number
+        bool inside = column < board.columns && top < board.height;
+        bool kept = inside && lane - board.halo < kept_lanes;
 
-        tops[v] = top < height ? top : 0;
-        lanes->origin[v] = ((u64)tops[v] * columns + (column + columns) % columns) * QUADS;
-        lanes->kept_rows[v] =
-            inside && lane - halo < kept_lanes ? min(band_rows, height - tops[v]) : 0;
-        u32 cells = inside ? min(width - column * COLUMN_CELLS, (u32)COLUMN_CELLS) : 0;
-        UNROLL for (int k = 0; k < WORDS; k++)
-            on_board[k][v] = ((u64)1 << (cells + WORDS - 1 - k) / WORDS) - 1;
+        lanes->top[v] = top < board.height ? top : 0;
+        lanes->first_quad[v] = (column + board.columns) % board.columns * QUADS;
+        lanes->kept_rows[v] = kept ? min(board.band_rows, board.height - lanes->top[v]) : 0;
+        u32 cells = inside ? min(board.width - column * COLUMN_CELLS, (u32)COLUMN_CELLS) : 0;
+        // Given a formula instead of this loop, NVIDIA's compiler repeats it in every generation.
+        UNROLL for (int k = 0; k < WORDS; k++) {
+            on_board[k][v] = 0;
+            KEEP_LOOP for (u32 x = k; DEAD_BORDER && x < cells; x += WORDS)
+                on_board[k][v] = on_board[k][v] << 1 | 1;
+        }
     }
-    lanes->top = word_from_lanes(tops);
     UNROLL for (int k = 0; k < WORDS; k++)
         lanes->on_board[k] = word_from_lanes(on_board[k]);
 }
 
-// Reads the next batch, starting `*offset` quads below each lane's origin and wrapping round.
-FUNCTION void read_batch(Batch batch, const Lanes *lanes, GLOBAL const uint4 *restrict source,
-                         u64 *offset, u32 pitch, u64 total)
+// Reads a batch from `*below` rows below the top of each lane's band, wrapping round the board.
+FUNCTION void read_batch(Batch batch, u32 *below, GLOBAL const uint4 *restrict source,
+                         const Lanes *lanes, Board board)
 {
     UNROLL_ON_GPU for (int r = 0; r < BATCH; r++) {
         u64 index[VECTOR];
-        UNROLL for (int v = 0; v < VECTOR; v++)
-            index[v] = min(lanes->origin[v] + *offset, lanes->origin[v] + *offset - total);
-        *offset = *offset + pitch == total ? 0 : *offset + pitch;
+        UNROLL for (int v = 0; v < VECTOR; v++) {
+            u32 y = min(lanes->top[v] + *below, lanes->top[v] + *below - board.height);
+            index[v] = (u64)y * (board.columns * QUADS) + lanes->first_quad[v];
+        }
+        *below = min(*below + 1, *below + 1 - board.height);
         word row[WORDS];
         UNROLL for (int q = 0; q < QUADS; q++)
             load_quads(row + 4 * q, source + q, index);
@@ -115,28 +119,46 @@ FUNCTION void read_batch(Batch batch, const Lanes *lanes, GLOBAL const uint4 *re
     }
 }
 
-// Writes those rows of a finished batch that are in the band. Its first is the band's row `y`.
-FUNCTION void write_batch(Batch batch, int turns, const Lanes *lanes,
-                          GLOBAL uint4 *restrict target, int y, u32 pitch, u32 band_rows)
+// Writes those rows of a finished batch that are in the band. The first is the band's row `y`.
+FUNCTION void write_batch(Batch batch, int turns, int y, GLOBAL uint4 *restrict target,
+                          const Lanes *lanes, Board board)
 {
     UNROLL_ON_GPU for (int r = 0; r < BATCH; r++) {
-        u32 band_row = y + r; // rows above the band wrap round to huge numbers
-        if (VECTOR > 1 && band_row >= band_rows)
+        u32 below = y + r; // rows above the band become huge numbers
+        if (VECTOR > 1 && below >= board.band_rows)
             continue;
+        u64 index[VECTOR];
         bool wanted[VECTOR];
-        UNROLL for (int v = 0; v < VECTOR; v++)
-            wanted[v] = band_row < lanes->kept_rows[v];
+        UNROLL for (int v = 0; v < VECTOR; v++) {
+            index[v] = (u64)(lanes->top[v] + below) * (board.columns * QUADS) + lanes->first_quad[v];
+            wanted[v] = below < lanes->kept_rows[v];
+        }
         word row[WORDS];
         UNROLL for (int k = 0; k < WORDS; k++)
             row[k] = SLOT(k, turns)[r];
         UNROLL for (int q = 0; q < QUADS; q++)
-            store_quads(row + 4 * q, target + (u64)band_row * pitch + q, lanes->origin, wanted);
+            store_quads(row + 4 * q, target + q, index, wanted);
     }
 }
 
+// Kills the cells that touch the board from outside; those further out cannot reach it.
+// The batch's first row is the band's row `y`.
+FUNCTION void clear_border(Batch batch, int turns, int y, const Lanes *lanes, Board board)
+{
+    UNROLL_ON_GPU for (int k = 0; k < WORDS; k++)
+        if (VECTOR == 1 || k == WORDS - 1 || k == board.width % WORDS)
+            UNROLL for (int r = 0; r < BATCH; r++)
+                SLOT(k, turns)[r] &= lanes->on_board[k];
+
+    word first = word_from_lanes(lanes->top) + y;
+    if (any_lane(first >= board.height - min(board.height, BATCH - 1u)))
+        UNROLL_ON_GPU for (int r = 0; r < BATCH; r++)
+            UNROLL_ON_GPU for (int k = 0; k < WORDS; k++)
+                SLOT(k, turns)[r] &= all_bits_if(first + r < board.height);
+}
+
 // Takes the batch from generation g to g + 1, and one row up the board.
-FUNCTION void advance(Batch batch, int g, Window *window, const word *on_board,
-                      const word *row_on_board, LOCAL word *mailbox)
+FUNCTION void advance(Batch batch, int g, Window *window, LOCAL word *mailbox)
 {
     word *left = SLOT(-1, g), *centre = SLOT(0, g);
     shift_team(left, SLOT(WORDS - 1, g), SLOT(WORDS, g), centre, BATCH, mailbox);
@@ -154,10 +176,8 @@ FUNCTION void advance(Batch batch, int g, Window *window, const word *on_board,
             Row lower = summed(left[r], centre[r], right[r]);
             Row below = summed(left[r + 1], centre[r + 1], right[r + 1]);
             word pair_parity = upper.parity ^ lower.parity;
-            left[r] = within_border(next_state(upper, lower, above, pair_parity), on_board[k],
-                                    row_on_board[r]);
-            left[r + 1] = within_border(next_state(lower, upper, below, pair_parity), on_board[k],
-                                        row_on_board[r + 1]);
+            left[r] = next_state(upper, lower, above, pair_parity);
+            left[r + 1] = next_state(lower, upper, below, pair_parity);
             above = lower, upper = below;
         }
 
@@ -177,76 +197,51 @@ FUNCTION void turn_unchanged(Batch batch, int g)
             SLOT(k, g + 1)[r] = SLOT(k, g)[r];
 }
 
-FUNCTION void pass(u64 item, GLOBAL const uint4 *restrict source, GLOBAL uint4 *restrict target,
-                   u32 width, u32 height, u32 columns, u32 band_rows, u32 halo, int generations,
-                   LOCAL word *mailbox)
+KERNEL life_pass(u64 first_group, GLOBAL const uint4 *restrict source,
+                 GLOBAL uint4 *restrict target, u64 width, u64 height, u64 columns, u64 band_rows,
+                 u64 halo, u64 generations_wanted)
 {
+    TEAM_MAILBOX(BATCH);
+    Board board = {(u32)width, (u32)height, (u32)columns, (u32)band_rows, (u32)halo};
     Lanes lanes;
-    place_lanes(&lanes, item, width, height, columns, band_rows, halo);
+    place_lanes(&lanes, group_in_job() * GROUP_SIZE + item_in_group(), board);
 
-    // A GPU needs constant bounds to unroll, so it tests `generations` inside such loops.
-    int depth = VECTOR == 1 ? DEPTH : generations;
+    int generations = generations_wanted, turns = VECTOR == 1 ? DEPTH : generations;
     Window windows[DEPTH];
-    UNROLL_ON_GPU for (int g = 0; g < depth; g++)
+    UNROLL_ON_GPU for (int g = 0; g < turns; g++)
         UNROLL for (int k = 0; k < WORDS; k++) {
             windows[g].cells[k] = windows[g].cells[k + 2] = 0;
             windows[g].parity[0][k] = windows[g].parity[1][k] = 0;
             windows[g].majority[0][k] = windows[g].majority[1][k] = 0;
         }
 
-    u32 pitch = columns * QUADS;
-    u64 total = (u64)height * pitch;
-    u64 offset = (u64)(height - 1 - (generations - 1) % height) * pitch;
+    // Few warps fit on a GPU at once, so each hides memory latency by reading a batch ahead.
     Batch batch, ahead;
+    u32 below = board.height - 1 - (generations - 1) % board.height;
     if (VECTOR == 1)
-        read_batch(ahead, &lanes, source, &offset, pitch, total);
+        read_batch(ahead, &below, source, &lanes, board);
 
-    // y is the band's row that comes in first; row y - generations comes out first.
-    KEEP_LOOP for (int y = -generations; y - generations < (int)band_rows; y += BATCH) {
-        if (VECTOR == 1) {
-            // Few warps fit at once, so each hides memory latency by reading a batch ahead.
+    // The band's row y comes in first, and its row y - generations comes out first.
+    KEEP_LOOP for (int y = -generations; y - generations < (int)board.band_rows; y += BATCH) {
+        if (VECTOR == 1)
             UNROLL for (int k = 1; k <= WORDS; k++)
                 UNROLL for (int r = 0; r < BATCH; r++)
                     batch[k][r] = ahead[k][r];
-        }
-        read_batch(VECTOR == 1 ? ahead : batch, &lanes, source, &offset, pitch, total);
-
-        word rows_on_board[DEPTH + BATCH], *row_on_board = rows_on_board + DEPTH;
-        if (DEAD_BORDER) {
-            UNROLL_ON_GPU for (int r = -depth; r < BATCH; r++)
-                row_on_board[r] = all_bits_if(lanes.top + (y + r) < height);
-            UNROLL_ON_GPU for (int k = 0; k < WORDS; k++)
-                UNROLL_ROWS for (int r = 0; r < BATCH; r++)
-                    SLOT(k, 0)[r] &= lanes.on_board[k] & row_on_board[r];
-        }
+        read_batch(VECTOR == 1 ? ahead : batch, &below, source, &lanes, board);
 
         // At the top of a band, the later generations have nothing useful to work on yet.
         int busy = VECTOR == 1 ? DEPTH : min(generations, (y + generations + BATCH) / 2);
-        UNROLL_ON_GPU for (int g = 0; g < busy; g++)
-            if (g < generations)
-                advance(batch, g, windows + g, lanes.on_board, row_on_board - g - 1, mailbox);
-            else
+        UNROLL_ON_GPU for (int g = 0; g < busy; g++) {
+            // This branch also stops NVIDIA's compiler from mixing generations, which spills
+            // registers, and from moving the reads down to where they are needed.
+            if (g < generations) {
+                if (DEAD_BORDER)
+                    clear_border(batch, g, y - g, &lanes, board);
+                advance(batch, g, windows + g, mailbox);
+            } else {
                 turn_unchanged(batch, g);
-        write_batch(batch, depth, &lanes, target, y - generations, pitch, band_rows);
+            }
+        }
+        write_batch(batch, turns, y - generations, target, &lanes, board);
     }
-}
-
-#define PASS_PARAMETERS                                                                  \
-    u64 first_group, GLOBAL const uint4 *restrict source, GLOBAL uint4 *restrict target, \
-        u64 width, u64 height, u64 columns, u64 band_rows, u64 halo, u64 generations
-
-#define PASS(generations)                                                                       \
-    TEAM_MAILBOX(BATCH);                                                                        \
-    pass(group_in_job() * GROUP_SIZE + item_in_group(), source, target, width, height, columns, \
-         band_rows, halo, generations, mailbox)
-
-KERNEL life_pass(PASS_PARAMETERS)
-{
-    PASS(generations);
-}
-
-// The usual pass, with no tests between its generations.
-KERNEL life_full_pass(PASS_PARAMETERS)
-{
-    PASS(DEPTH);
 }

@@ -9,16 +9,17 @@
 #if VECTOR == 1
 typedef u32 word;
 #define word_from_lanes(lanes) ((lanes)[0])
+#define any_lane(condition) (condition)
 #define all_bits_if(condition) ((condition) ? ~0u : 0u)
 #else
 typedef JOIN(uint, VECTOR) word;
 #define word_from_lanes(lanes) JOIN(vload, VECTOR)(0, lanes)
+#define any_lane(condition) any(condition)
 #define all_bits_if(condition) JOIN(as_uint, VECTOR)(condition)
 #endif
 
 #define PARITY 0x96
 #define MAJORITY 0xE8
-#define ALL_THREE 0x80
 #define FIRST_ALONE 0x10 // a & ~b & ~c
 #define FIRST_PICKS 0xCA // a ? b : c
 
@@ -49,7 +50,6 @@ FUNCTION word unfused(word w)
 }
 #define LOGIC3(a, b, c, table)                         \
     (table == PARITY        ? unfused(a ^ c) ^ b       \
-     : table == ALL_THREE   ? unfused(a & c) & b       \
      : table == FIRST_ALONE ? unfused(a & ~c) & ~b     \
                             : TERNARY(a, b, c, table))
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gpuca.bits import DeviceGrid
-from gpuca.devices import Kernel, KernelDevice, Program
+from gpuca.devices import KernelDevice, Program
 from gpuca.life.engine import Engine, State
 from gpuca.life.plan import FILES, KERNELS, LONE_ITEM_SHAPE, LaunchShape, Layout, best_shape
 from gpuca.life.world import World
@@ -26,7 +26,8 @@ class KernelEngine(Engine[DeviceGrid]):
         self._program, shape = _build(device, world, shape or best_shape(device, world))
         self._layout = layout = Layout.of(world, shape, device.runtime)
         self.depth = layout.depth
-        self._band_rows = layout.band_rows(self._height, self._step(self.depth).resident_groups)
+        self._has_spare_cells = self._width < 8 * layout.row_bytes
+        self._band_rows = layout.band_rows(self._height, self._program["life_pass"].resident_groups)
         self._groups = layout.groups(ceil_div(self._height, self._band_rows))
 
         device.check_room(str(world), self._height * layout.row_bytes, count=2)
@@ -36,14 +37,14 @@ class KernelEngine(Engine[DeviceGrid]):
     def grid(self) -> DeviceGrid:
         if self.state.interleaved:
             self._convert("life_pack")
-            if self._layout.ghosts:
+            if self._has_spare_cells:
                 self._each_row("life_trim", self.state.spare)
             self.state = self.state.swapped(0)
         return self.state.current
 
     def population(self) -> int:
-        # Interleaving only moves cells about, so without ghosts there is no need to pack.
-        return (self.grid() if self._layout.ghosts else self.state.current).count()
+        # Interleaving only moves cells about, so a row with no spare ones need not be packed.
+        return (self.grid() if self._has_spare_cells else self.state.current).count()
 
     def _pass(self, generations: int, pacer: Pacer) -> None:
         if not self.state.interleaved:
@@ -52,7 +53,7 @@ class KernelEngine(Engine[DeviceGrid]):
         if self._layout.ghosts:
             self._each_row("life_wrap", self.state.current, generations)
 
-        layout, shape, kernel = self._layout, self._layout.shape, self._step(generations)
+        layout, shape, kernel = self._layout, self._layout.shape, self._program["life_pass"]
         buffers = (self.state.current.buffer, self.state.spare.buffer)
         sizes = (self._width, self._height, layout.columns, self._band_rows, layout.halo)
         words = shape.group_size * shape.vector * shape.words * (self._band_rows + 2 * generations)
@@ -61,11 +62,6 @@ class KernelEngine(Engine[DeviceGrid]):
         ):
             kernel.launch(first, groups, *buffers, *sizes, generations)
         self.state = self.state.swapped(generations, interleaved=True)
-
-    def _step(self, generations: int) -> Kernel:
-        shape = self._layout.shape
-        unrolled = shape.vector == 1 and generations == shape.depth
-        return self._program["life_full_pass" if unrolled else "life_pass"]
 
     def _convert(self, kernel: str) -> None:
         buffers = (self.state.current.buffer, self.state.spare.buffer)

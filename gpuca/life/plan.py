@@ -9,7 +9,7 @@ from gpuca.life.world import World
 from gpuca.quantities import ceil_div
 
 FILES = ("words.h", "lanes.h", "life_layout.cl", "life_step.cl")
-KERNELS = ("life_pass", "life_full_pass", "life_interleave", "life_pack", "life_wrap", "life_trim")
+KERNELS = ("life_pass", "life_interleave", "life_pack", "life_wrap", "life_trim")
 
 _WARP = 32
 _TALLEST_BAND = 8192  # keeps one team's work to milliseconds
@@ -44,13 +44,9 @@ CPU_SHAPE = LaunchShape(vector=16, words=8, depth=64, batch=32, group_size=1)
 LONE_ITEM_SHAPE = LaunchShape(vector=4, words=4, depth=2, batch=2, group_size=1)
 
 
-def cuda_shape(world: World) -> LaunchShape:
-    return CUDA_SHAPE
-
-
 def best_shape(device: KernelDevice, world: World) -> LaunchShape:
     if device.runtime == "cuda":
-        return cuda_shape(world)
+        return CUDA_SHAPE
     if device.is_gpu:
         return replace(OPENCL_GPU_SHAPE, group_size=device.group_size)
     shapes = [replace(CPU_SHAPE, vector=device.vector, words=words) for words in (8, 4)]
@@ -79,7 +75,7 @@ class Layout:
         depth = min(shape.depth, ceil_div(width, 2)) if ghosts else shape.depth
         columns = ceil_div(width + (2 * depth if ghosts else 0), column_cells)
         # A ring has no edge, so a dead border needs a spare cell to stand in.
-        ring = columns == lanes and (world.wraps or width < columns * column_cells)
+        ring = columns == shape.vector > 1 and (world.wraps or width < columns * column_cells)
         return cls(shape, lanes, depth, columns, ghosts, halo=int(not ring))
 
     @property
