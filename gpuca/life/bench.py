@@ -17,7 +17,7 @@ _CHECKED_CELLS = 1 << 22
 
 def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> Iterator[Measurement]:
     """Check each kernel against NumPy, then time it for about `seconds`."""
-    rows, columns = shape = shape or ((65536, 65536) if device.is_gpu else (4096, 4096))
+    rows, columns = shape = shape or default_shape(device)
     ragged = (rows, columns + 37)
     for kernel, size, rule, boundary in (
         ("step B3/S23, torus", shape, "B3/S23", "torus"),
@@ -27,7 +27,7 @@ def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> It
     ):
         make = partial(Life.random, seed=1, rule=rule, boundary=boundary)
         _check(kernel, device, size, make, lambda life: life.step(_WHOLE_PASSES + 7).to_numpy())
-        rate = update_rate(make(size, device=device), seconds)
+        rate = update_rate(make(size, device=device).step, size, seconds)
         yield Measurement("life", kernel, format_size(size), rate, "cell updates/s")
 
     make = partial(Life.random, density=0.3, seed=1)
@@ -48,14 +48,17 @@ def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> It
         yield timed(kernel, partial(look, life))
 
 
-def update_rate(life: Life, seconds: float) -> float:
+def default_shape(device: Device) -> tuple[int, int]:
+    return (65536, 65536) if device.is_gpu else (4096, 4096)
+
+
+def update_rate(step: Callable[[int], object], shape: tuple[int, int], seconds: float) -> float:
     """Cell updates a second, in the best of several calls that each take a good part of that."""
     generations = _WHOLE_PASSES
-    life.step(generations)
-    while best_seconds(partial(life.step, generations), 0, 1) < seconds / 8:
+    step(generations)
+    while best_seconds(partial(step, generations), 0, 1) < seconds / 8:
         generations *= 2
-    best = best_seconds(partial(life.step, generations), seconds)
-    return math.prod(life.shape) * generations / best
+    return math.prod(shape) * generations / best_seconds(partial(step, generations), seconds)
 
 
 def _check(

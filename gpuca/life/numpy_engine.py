@@ -13,8 +13,8 @@ from gpuca.pacing import Pacer
 from gpuca.quantities import ceil_div
 
 _TILE_WORDS = 12288
-_WIDEST_TILE = 64
-_DEPTH = 8
+_WIDEST_TILE = 32
+_DEPTH = 16
 
 
 class NumpyEngine(Engine[HostGrid]):

@@ -39,7 +39,7 @@ class LaunchShape:
 CUDA_SHAPE = LaunchShape(vector=1, words=4, depth=8, batch=2, group_size=128)
 # Other makers' GPUs give a work-item as few as 128 registers.
 OPENCL_GPU_SHAPE = LaunchShape(vector=1, words=4, depth=4, batch=2, group_size=64)
-CPU_SHAPE = LaunchShape(vector=16, words=8, depth=64, batch=32, group_size=1)
+CPU_SHAPE = LaunchShape(vector=16, words=8, depth=64, batch=48, group_size=1)
 # For a GPU whose groups are too small to be teams: a vector is a team on its own.
 LONE_ITEM_SHAPE = LaunchShape(vector=4, words=4, depth=2, batch=2, group_size=1)
 

@@ -1,0 +1,122 @@
+"""Compile every kernel with NVRTC, and hold Life's main loop to its budget. Needs no GPU.
+
+Run it from the project's root: python -m ci.check_cuda
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from importlib.metadata import files
+
+from cuda.bindings import nvrtc
+
+from gpuca.bits import device_grid
+from gpuca.devices.sources import KERNELS, assemble
+from gpuca.life import plan
+from gpuca.life.world import World
+from gpuca.quantities import ceil_div
+
+LOGIC_BUDGET = 10
+BOARD = 65536
+H100_MULTIPROCESSORS, REGISTERS_PER_MULTIPROCESSOR = 132, 65536
+
+# Everything else is counted as competing for the logic unit: shifts, compares and adds do.
+OTHER_UNITS = re.compile(r"IMAD|SHFL|LD|ST|BRA|BSSY|BSYNC|WARPSYNC|S2U?R|CS2R|NOP|R2UR|U[A-Z]")
+
+# Both boundaries, with Conway's rule, a usual rule, and one with a circuit of the largest size.
+WORLDS = [
+    World.checked(BOARD, rule, boundary)
+    for rule in ("B3/S23", "B36/S23", "B2467/S018")
+    for boundary in ("torus", "dead")
+]
+
+
+def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[int, int]]]:
+    """The binary, and each kernel's registers and its bytes of stack and spills."""
+    _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"gpuca.cu", 0, [], [])
+    # The standard and -ftz are what CuPy adds.
+    options = [f"-arch={architecture}", "--std=c++17", "-ftz=true", "--ptxas-options=-v"]
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
+    nvrtc.nvrtcGetProgramLog(program, log)
+    if status != nvrtc.nvrtcResult.NVRTC_SUCCESS or b"warning" in log:
+        sys.exit(log.decode())
+    binary = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
+    nvrtc.nvrtcGetCUBIN(program, binary)
+    reports = re.findall(
+        r"entry function '(\w+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores"
+        r".*?Used (\d+) registers",
+        log.decode(),
+        re.DOTALL,
+    )
+    usage = {name: (int(used), int(stack) + int(spill)) for name, stack, spill, used in reports}
+    return bytes(binary), usage
+
+
+def main_loop(binary: bytes, kernel: str) -> Counter[str]:
+    """The instructions in a kernel's longest loop."""
+    wheel = files("nvidia-cuda-nvdisasm") or []
+    nvdisasm = next(file for file in wheel if file.name == "nvdisasm").locate()
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(binary)
+        file.flush()
+        listing = subprocess.check_output([nvdisasm, "-c", file.name], text=True)
+    code = listing.split(f"\n.text.{kernel}:")[1].split("\n//-----")[0]
+    # Out-of-line paths for diverged warps follow the last exit, and jump back into the loop.
+    code = code[: code.rindex("EXIT")]
+    jumps = re.finditer(r"BRA.*`\((\.L_x_\d+)\)", code)
+    loops = [code[code.find(f"{jump[1]}:") : jump.end()] for jump in jumps]
+    return Counter(re.findall(r"\*/\s+(?:@!?U?P\w+\s+)?([A-Z0-9]+)", max(loops, key=len)))
+
+
+def logic_per_kept_word(world: World, binary: bytes, registers: int) -> float:
+    """Counts every trip of every thread, halo and idle lanes included, as dealt for an H100."""
+    shape = plan.CUDA_SHAPE
+    loop = main_loop(binary, "life_pass")
+    logic = sum(count for name, count in loop.items() if not OTHER_UNITS.match(name))
+    layout = plan.Layout.of(world, shape, "cuda")
+    per_group = shape.group_size * ceil_div(registers, 8) * 8
+    resident = H100_MULTIPROCESSORS * (REGISTERS_PER_MULTIPROCESSOR // per_group)
+    band_rows = layout.band_rows(BOARD, resident)
+    threads = layout.groups(ceil_div(BOARD, band_rows)) * shape.group_size
+    trips = ceil_div(band_rows + 2 * shape.depth, shape.batch)
+    share = threads * trips / (BOARD * BOARD / 32 * shape.depth)
+    print(
+        f"{world.rule!s:14} {world.boundary:6} depth {shape.depth}, {registers} registers: "
+        f"{logic * share:5.2f} logic and {loop.total() * share:5.2f} in all a kept word; "
+        f"loop {dict(loop.most_common(5))}"
+    )
+    return logic * share
+
+
+def main() -> None:
+    programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
+    programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
+    faults, compiled = [], set()
+    for architecture in ("sm_75", "sm_90"):
+        for world, sources, constants in programs:
+            source = assemble(sources, {**constants, "GROUP_SIZE": plan.CUDA_SHAPE.group_size})
+            binary, usage = compile_for(architecture, source)
+            compiled |= set(usage)
+            faults += [
+                f"{kernel} uses {spilled} bytes of stack and spills on {architecture} {world!r}"
+                for kernel, (_, spilled) in usage.items()
+                if spilled
+            ]
+            if world and architecture == "sm_90":
+                logic = logic_per_kept_word(world, binary, usage["life_pass"][0])
+                if world is WORLDS[0] and logic > LOGIC_BUDGET:
+                    faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
+
+    texts = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
+    written = set(re.findall(r"^KERNEL (\w+)", texts, re.MULTILINE))
+    faults += [f"{kernel} was not compiled" for kernel in written - compiled]
+    if faults:
+        sys.exit("\n".join(faults))
+    print(f"{len(compiled)} kernels compile for sm_75 and sm_90, with no spills or stack")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Tests that take `device` run on every device that works.
+
+GPUCA_TEST_DEVICES, such as "cuda" or "opencl,numpy", narrows that; then one that is missing
+fails the run.
+"""
+
+import copy
+import os
+from functools import cache
+
+import pytest
+
+import gpuca
+from gpuca.devices import KernelDevice, open_device
+
+
+@cache
+def device_names():
+    if asked := os.environ.get("GPUCA_TEST_DEVICES"):
+        return [open_device(name).name for name in asked.split(",")]
+    return [status.name for status in gpuca.list_devices() if status.problem is None]
+
+
+def pytest_report_header():
+    return [f"device {name}: {open_device(name).description}" for name in device_names()]
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        metafunc.parametrize("device", device_names())
+    if "kernel_device" in metafunc.fixturenames:
+        names = [name for name in device_names() if name != "numpy"]
+        metafunc.parametrize("kernel_device", names, indirect=True)
+
+
+@pytest.fixture
+def kernel_device(request) -> KernelDevice:
+    """A private copy of a CUDA or OpenCL device, which a test may alter."""
+    original = open_device(request.param)
+    original.wait()
+    device = copy.copy(original)
+    device._programs = {}
+    return device
+
+
+@pytest.fixture
+def gpu_shaped(kernel_device):
+    """A device that runs every kernel as a GPU does: scalar words, and real work-groups."""
+    if not kernel_device.is_gpu:
+        kernel_device.is_gpu, kernel_device.vector, kernel_device.group_size = True, 1, 32
+    return kernel_device
+
+
+@pytest.fixture(autouse=True)
+def _no_device_in_environment(monkeypatch):
+    monkeypatch.delenv("GPUCA_DEVICE", raising=False)

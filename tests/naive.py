@@ -1,0 +1,59 @@
+"""Plain statements of what the product must compute. They share no code with it."""
+
+import re
+
+import numpy as np
+
+
+def neighbours(cells, boundary):
+    padded = np.pad(cells, 1, mode="wrap" if boundary == "torus" else "constant")
+    rows, columns = cells.shape
+    offsets = [(y, x) for y in range(3) for x in range(3) if (y, x) != (1, 1)]
+    return sum(padded[y : y + rows, x : x + columns] for y, x in offsets)
+
+
+def life(cells, generations, rule="B3/S23", boundary="torus"):
+    table = np.array([[str(n) in part for n in range(9)] for part in rule.split("/")], np.uint8)
+    for _ in range(generations):
+        cells = table[cells, neighbours(cells, boundary)]
+    return cells
+
+
+def random_rule(rng):
+    birth, survival = ("".join(str(n) for n in range(9) if rng.random() < 0.5) for _ in range(2))
+    return f"B{birth}/S{survival}"
+
+
+def soup(shape, seed=0, density=0.4):
+    return (np.random.default_rng(seed).random(shape) < density).astype(np.uint8)
+
+
+def drawn(*rows):
+    return np.array([[cell == "o" for cell in row] for row in rows], np.uint8)
+
+
+def cropped(cells):
+    rows, columns = np.nonzero(cells)
+    if not len(rows):
+        return cells[:0, :0]
+    return cells[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
+def parse_rle(text):
+    columns, rows = map(int, re.search(r"x = (\d+), y = (\d+)", text).groups())
+    body = "".join(line for line in text.splitlines() if not line.startswith(("#", "x")))
+    cells = np.zeros((rows, columns), np.uint8)
+    y = x = 0
+    for digits, symbol in re.findall(r"(\d*)([bo$])", body):
+        count = int(digits or 1)
+        if symbol == "o":
+            cells[y, x : x + count] = 1
+        y, x = (y + count, 0) if symbol == "$" else (y, x + count)
+    return cells
+
+
+GLIDER = drawn(".o.", "..o", "ooo")
+GUN_RLE = """x = 36, y = 9, rule = B3/S23
+24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4b
+obo$10bo5bo7bo$11bo3bo$12b2o!
+"""

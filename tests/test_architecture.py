@@ -1,0 +1,43 @@
+"""Imports run one way, and `import gpuca` needs only NumPy."""
+
+import ast
+
+from tests import processes
+
+# A part may import only from the layers before its own.
+LAYERS = [
+    {"errors"},
+    {"quantities"},
+    {"pacing", "output", "measuring"},
+    {"devices", "media"},
+    {"bits"},
+    {"life"},
+    {"cli"},
+]
+LAYER = {part: index for index, parts in enumerate(LAYERS) for part in parts}
+PACKAGE = processes.ROOT / "gpuca"
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.split(".")
+
+
+def test_imports_run_one_way():
+    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*.py")):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for top, *rest in imports(path):
+            if top in ("cupy", "pyopencl"):
+                assert part == "devices", path
+            elif top == "gpuca" and not rest:
+                assert part == "cli", path
+            elif top == "gpuca" and rest[0] != part:
+                assert LAYER[rest[0]] < LAYER[part], (path, rest)
+
+
+def test_importing_loads_no_runtime():
+    loaded = processes.script("import sys, gpuca; print(*sys.modules)").split()
+    assert not {"cupy", "pyopencl", "click", "rich"} & set(loaded)
