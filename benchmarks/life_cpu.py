@@ -59,7 +59,7 @@ def check(device, shape, rule, boundary):
         Life.random(shape, seed=1, rule=rule, boundary=boundary, device=d)
         for d in (device, "numpy")
     )
-    require_equal(*(life.step(70).to_numpy() for life in boards), rule, device)
+    require_equal(*(life.step(135).to_numpy() for life in boards), rule, device)
 
 
 def eight_slice_step(cells):
@@ -141,7 +141,7 @@ def main(program, device):
         for arguments in (
             "--size 256 --seed 1 -g 300",
             "--size 65536 --seed 1 -g 1000",
-            "--size 131072 --seed 1 -g 64",
+            "--size 131072 --seed 1 -g 128",
         ):
             seconds, peak = whole_command(arguments, device, folder)
             print(f"gpuca life {arguments}: {seconds:.2f} s, {peak / 1e9:.2f} GB", flush=True)

@@ -27,7 +27,7 @@ GPU_CHANGES = [
     {"words": 8, "depth": 3},
     {"words": 8, "depth": 4},
 ]
-CPU_CHANGES = [{"depth": 16}, {"depth": 32}, {"batch": 16}, {"batch": 32}, {"words": 4}]
+CPU_CHANGES = [{"depth": 32}, {"depth": 64}, {"batch": 16}, {"batch": 32}, {"words": 4}]
 
 
 def started(device, size, shape):

@@ -76,12 +76,11 @@ def logic_per_kept_word(world: World, binary: bytes, registers: int) -> float:
     shape = plan.CUDA_SHAPE
     loop = main_loop(binary, "life_pass")
     logic = sum(count for name, count in loop.items() if not OTHER_UNITS.match(name))
-    layout = plan.Layout.of(world, shape, "cuda")
     per_group = shape.group_size * ceil_div(registers, 8) * 8
     resident = H100_MULTIPROCESSORS * (REGISTERS_PER_MULTIPROCESSOR // per_group)
-    band_rows = layout.band_rows(BOARD, resident)
-    threads = layout.groups(ceil_div(BOARD, band_rows)) * shape.group_size
-    trips = ceil_div(band_rows + 2 * shape.depth, shape.batch)
+    dealt = plan.best_plan(world, shape, "cuda", resident)
+    threads = dealt.groups * shape.group_size
+    trips = ceil_div(dealt.band_rows + 2 * shape.depth, shape.batch)
     share = threads * trips / (BOARD * BOARD / 32 * shape.depth)
     print(
         f"{world.rule!s:14} {world.boundary:6} depth {shape.depth}, {registers} registers: "

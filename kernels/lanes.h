@@ -13,10 +13,12 @@
 
 // shift_team treats a team's lanes as one string of bits, with lane 0 lowest. For each i below
 // `count` it makes raised[i] from up[i], one bit higher, and lowered[i] from down[i], one bit
-// lower. A vector's two ends join; what enters at the ends of other teams is rubbish. The whole
-// team must call it, with the mailbox that TEAM_MAILBOX(count) declares at the top of the kernel.
-#define SHIFT_TEAM_PARAMETERS \
-    word *raised, const word *up, word *lowered, const word *down, int count, LOCAL word *mailbox
+// lower. A vector's ends join if it is a `ring`, and else take in zeros; other teams' ends take in
+// rubbish. The whole team must call it, with the mailbox that TEAM_MAILBOX(count) declares at
+// the top of the kernel.
+#define SHIFT_TEAM_PARAMETERS                                                            \
+    word *raised, const word *up, word *lowered, const word *down, int count, bool ring, \
+        LOCAL word *mailbox
 
 #if VECTOR > 1
 
@@ -25,20 +27,26 @@
 #if VECTOR == 4
 #define PREVIOUS_LANES s3012
 #define NEXT_LANES s1230
+#define LAST_LANE s3
 #elif VECTOR == 8
 #define PREVIOUS_LANES s70123456
 #define NEXT_LANES s12345670
+#define LAST_LANE s7
 #else
 #define PREVIOUS_LANES sf0123456789abcde
 #define NEXT_LANES s123456789abcdef0
+#define LAST_LANE sf
 #endif
 
 FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
 {
     for (int i = 0; i < count; i++) {
         word left = up[i] << 1 | up[i] >> 31, right = down[i] >> 1 | down[i] << 31;
-        raised[i] = LOGIC3((word)1, left.PREVIOUS_LANES, left, FIRST_PICKS);
-        lowered[i] = LOGIC3((word)0x80000000, right.NEXT_LANES, right, FIRST_PICKS);
+        word previous = left.PREVIOUS_LANES, next = right.NEXT_LANES;
+        if (!ring)
+            previous.s0 = next.LAST_LANE = 0;
+        raised[i] = LOGIC3((word)1, previous, left, FIRST_PICKS);
+        lowered[i] = LOGIC3((word)0x80000000, next, right, FIRST_PICKS);
     }
 }
 

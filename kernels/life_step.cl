@@ -11,12 +11,12 @@
 // The columns of all bands are dealt to lanes in one sequence. With `halo` 1, each band has a
 // wrapped-round column at either end, and teams overlap by two lanes: errors creep into those
 // outer lanes, a cell a generation, and they write nothing. With `halo` 0, a row is exactly
-// one vector, which closes into a ring. A row's spare cells come out as rubbish.
+// one vector, whose own ends are its edges. A row's spare cells come out as rubbish.
 //
 // Limit: logic instructions, 7.5 a word for B3/S23 plus two shifts a column. On a GPU all loops
 // unroll and the Windows fill the registers, which caps DEPTH; on a CPU they stay in cache.
 //
-// DEPTH         most generations in a pass; at most COLUMN_CELLS / 2
+// DEPTH         most generations in a pass; at most COLUMN_CELLS
 // BATCH         an even number of rows
 // DEAD_BORDER   1 to keep everything outside the board dead, 0 for a torus
 // RULE          the body of next_state
@@ -101,7 +101,7 @@ FUNCTION void place_lanes(Lanes *lanes, u64 item, Board board)
 }
 
 // Reads a batch from `*below` rows below the top of each lane's band, wrapping round the board.
-FUNCTION void read_batch(Batch batch, u32 *below, GLOBAL const uint4 *restrict source,
+FUNCTION void read_batch(Batch batch, u32 *below, GLOBAL const uint4 *source,
                          const Lanes *lanes, Board board)
 {
     UNROLL_ON_GPU for (int r = 0; r < BATCH; r++) {
@@ -120,7 +120,7 @@ FUNCTION void read_batch(Batch batch, u32 *below, GLOBAL const uint4 *restrict s
 }
 
 // Writes those rows of a finished batch that are in the band. The first is the band's row `y`.
-FUNCTION void write_batch(Batch batch, int turns, int y, GLOBAL uint4 *restrict target,
+FUNCTION void write_batch(Batch batch, int turns, int y, GLOBAL uint4 *target,
                           const Lanes *lanes, Board board)
 {
     UNROLL_ON_GPU for (int r = 0; r < BATCH; r++) {
@@ -161,7 +161,7 @@ FUNCTION void clear_border(Batch batch, int turns, int y, const Lanes *lanes, Bo
 FUNCTION void advance(Batch batch, int g, Window *window, LOCAL word *mailbox)
 {
     word *left = SLOT(-1, g), *centre = SLOT(0, g);
-    shift_team(left, SLOT(WORDS - 1, g), SLOT(WORDS, g), centre, BATCH, mailbox);
+    shift_team(left, SLOT(WORDS - 1, g), SLOT(WORDS, g), centre, BATCH, !DEAD_BORDER, mailbox);
     word last_left = window->cells[0], last_centre = window->cells[1];
     window->cells[0] = left[BATCH - 1], window->cells[1] = centre[BATCH - 1];
 

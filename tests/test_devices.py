@@ -158,7 +158,7 @@ def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
     now, queued, waits = [0.0], [0.0], []
     launch, wait = kernel_device._launch, kernel_device._wait
     life = Life([[0] * 256, [1, 1, 1] + [0] * 253, *[[0] * 256] * 3], device=kernel_device)
-    step_kernel, all_groups = life._engine._program["life_pass"], life._engine._groups
+    step_kernel, all_groups = life._engine._program["life_pass"], life._engine._plan.groups
 
     def slow_launch(kernel, groups, arguments):
         if kernel is step_kernel:

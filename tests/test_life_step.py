@@ -18,7 +18,7 @@ from tests import naive
 WIDTHS = [1, 2, 3, 7, 31, 32, 33, 63, 64, 65, 127, 128, 129, 191, 255, 256, 257, 500, 1000]
 WIDTHS += [1921, 2047, 2048, 2049, 3968, 4000, 4095, 4096, 4097, 5000]
 HEIGHTS = [1, 2, 3, 5, 17, 47, 48, 49, 130]
-STEPS = [1, 2, 3, 7, 8, 9, 15, 16, 17, 63, 64, 65, 131]
+STEPS = [1, 2, 3, 7, 8, 9, 15, 16, 17, 63, 64, 65, 131, 257]
 RULES = ["B3/S23", "B36/S23", "B0124/S1358", "B2467/S018"]
 
 
@@ -69,6 +69,17 @@ def test_a_board_of_many_bands_and_tiles(device, boundary):
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
+@pytest.mark.parametrize("width", [127, 300, 1789, 2048, 3840, 4096, 4500])
+def test_tall_boards_get_the_deepest_passes(kernel_device, width, boundary):
+    """Too slow for the naive sum. This rule carries a wrong cell at the speed of light."""
+    ours, reference = (
+        Life.random((9000, width), seed=1, rule="B1357/S1357", boundary=boundary, device=each)
+        for each in (kernel_device, "numpy")
+    )
+    assert_array_equal(ours.step(131).to_numpy(), reference.step(131).to_numpy())
+
+
+@pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize(
     "shape",
     [
@@ -76,7 +87,7 @@ def test_a_board_of_many_bands_and_tiles(device, boundary):
         LaunchShape(vector=1, words=8, depth=3, batch=4, group_size=64),
         LaunchShape(vector=1, words=4, depth=1, batch=2, group_size=256),
         LaunchShape(vector=4, words=4, depth=5, batch=2, group_size=3),
-        LaunchShape(vector=8, words=8, depth=64, batch=48, group_size=1),
+        LaunchShape(vector=8, words=8, depth=128, batch=48, group_size=1),
     ],
     ids=str,
 )

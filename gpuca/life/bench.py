@@ -11,7 +11,7 @@ from gpuca.life.board import Life
 from gpuca.measuring import Measurement, best_seconds, require_equal
 from gpuca.quantities import format_size
 
-_WHOLE_PASSES = 64  # generations; a multiple of every device's depth
+_WHOLE_PASSES = 128  # generations; a multiple of every device's depth
 _CHECKED_CELLS = 1 << 22
 
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 from gpuca.bits import DeviceGrid
 from gpuca.devices import KernelDevice, Program
 from gpuca.life.engine import Engine, State
-from gpuca.life.plan import FILES, KERNELS, LONE_ITEM_SHAPE, LaunchShape, Layout, best_shape
+from gpuca.life.plan import FILES, KERNELS, LONE_ITEM_SHAPE, LaunchShape, best_plan, best_shape
 from gpuca.life.world import World
 from gpuca.pacing import Pacer
-from gpuca.quantities import ceil_div
 
 _SMALLEST_TEAM = 4
 
@@ -24,14 +23,13 @@ class KernelEngine(Engine[DeviceGrid]):
         self.device = device
         self._height, self._width = world.shape
         self._program, shape = _build(device, world, shape or best_shape(device, world))
-        self._layout = layout = Layout.of(world, shape, device.runtime)
-        self.depth = layout.depth
-        self._has_spare_cells = self._width < 8 * layout.row_bytes
-        self._band_rows = layout.band_rows(self._height, self._program["life_pass"].resident_groups)
-        self._groups = layout.groups(ceil_div(self._height, self._band_rows))
+        resident_groups = self._program["life_pass"].resident_groups
+        self._plan = plan = best_plan(world, shape, device.runtime, resident_groups)
+        self.depth = plan.depth
+        self._has_spare_cells = self._width < 8 * plan.row_bytes
 
-        device.check_room(str(world), self._height * layout.row_bytes, count=2)
-        current, spare = (DeviceGrid(device, world.shape, layout.row_bytes // 8) for _ in range(2))
+        device.check_room(str(world), self._height * plan.row_bytes, count=2)
+        current, spare = (DeviceGrid(device, world.shape, plan.row_bytes // 8) for _ in range(2))
         self.state = State(current, spare, generation)
 
     def grid(self) -> DeviceGrid:
@@ -50,26 +48,24 @@ class KernelEngine(Engine[DeviceGrid]):
         if not self.state.interleaved:
             self._convert("life_interleave")
             self.state = self.state.swapped(0, interleaved=True)
-        if self._layout.ghosts:
+        if self._plan.ghosts:
             self._each_row("life_wrap", self.state.current, generations)
 
-        layout, shape, kernel = self._layout, self._layout.shape, self._program["life_pass"]
+        plan, shape, kernel = self._plan, self._plan.shape, self._program["life_pass"]
         buffers = (self.state.current.buffer, self.state.spare.buffer)
-        sizes = (self._width, self._height, layout.columns, self._band_rows, layout.halo)
-        words = shape.group_size * shape.vector * shape.words * (self._band_rows + 2 * generations)
-        for first, groups in pacer.slices(
-            self._groups, words * generations, kernel.resident_groups
-        ):
+        sizes = (self._width, self._height, plan.columns, plan.band_rows, plan.halo)
+        words = shape.group_size * shape.vector * shape.words * (plan.band_rows + 2 * generations)
+        for first, groups in pacer.slices(plan.groups, words * generations, kernel.resident_groups):
             kernel.launch(first, groups, *buffers, *sizes, generations)
         self.state = self.state.swapped(generations, interleaved=True)
 
     def _convert(self, kernel: str) -> None:
         buffers = (self.state.current.buffer, self.state.spare.buffer)
-        columns = self._height * self._layout.columns
-        self._program[kernel].spread(columns, *buffers, cost=self._layout.shape.words)
+        columns = self._height * self._plan.columns
+        self._program[kernel].spread(columns, *buffers, cost=self._plan.shape.words)
 
     def _each_row(self, kernel: str, grid: DeviceGrid, *more: int) -> None:
-        row = (self._layout.columns, self._width)
+        row = (self._plan.columns, self._width)
         self._program[kernel].spread(self._height, grid.buffer, *row, *more, cost=64)
 
 
