@@ -73,6 +73,15 @@ def test_no_opencl_platform():
     assert re.match(r"\[\]\n.*PLATFORM_NOT_FOUND_KHR\n.*apt install pocl-opencl-icd", output)
 
 
+def test_pocl_without_a_linker_does_not_abort_the_process(kernel_device, tmp_path):
+    if kernel_device.is_gpu or "Portable Computing Language" not in kernel_device.description:
+        pytest.skip("concerns PoCL")
+    options = {"PATH": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path)}
+    result = processes.python("-m", "gpuca", "life", "--device", kernel_device.name, **options)
+    assert result.returncode == 1
+    assert "apt install binutils" in result.stderr
+
+
 def offer_only(monkeypatch, *devices):
     absent = choice.DeviceStatus("absent", "", "not in this test", "")
 

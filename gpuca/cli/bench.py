@@ -27,7 +27,7 @@ from gpuca.life import bench as life_bench
 def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_json: bool) -> None:
     """Check each kernel against NumPy, then time it."""
     chosen = open_device(device)
-    announce(chosen)
+    announce(chosen, device)
     results = []
     for row in life_bench.measure(chosen, size, seconds):
         results.append(asdict(row))

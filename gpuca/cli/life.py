@@ -71,7 +71,7 @@ def life(
             f"--neighbours prints at most {_MOST_PRINTED_CELLS:,} cells; choose them with --region"
         )
 
-    announce(open_device(board.device))
+    announce(open_device(board.device), options["device"])
     started = perf_counter()
     with progress(generations, "generations", math.prod(board.shape), "cell updates") as report:
         board.step(generations, report)

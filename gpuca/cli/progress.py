@@ -13,8 +13,9 @@ from gpuca.devices import Device
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
-def announce(device: Device) -> None:
-    click.echo(f"Device {device.name}: {device.description}", err=True)
+def announce(device: Device, asked_for: str | None) -> None:
+    hint = "" if device.is_gpu or asked_for else "; `gpuca devices` lists the others"
+    click.echo(f"Device {device.name}: {device.description}{hint}", err=True)
 
 
 @contextmanager

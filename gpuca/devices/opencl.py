@@ -11,7 +11,8 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from gpuca.devices.base import Buffer, Kernel, KernelDevice
-from gpuca.devices.quirks import is_zen5
+from gpuca.devices.quirks import is_zen5, lacks_linker
+from gpuca.errors import DeviceError
 
 _GPU_GROUP_SIZE = 64
 # OpenCL cannot say how many work-items a compute unit holds at once; this is a usual figure.
@@ -77,6 +78,8 @@ class OpenCLDevice(KernelDevice):
         )
 
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
+        if not self.is_gpu and lacks_linker(self._device.platform.name):
+            raise DeviceError("PoCL needs the linker ld, which is not on the PATH")
         with warnings.catch_warnings():
             # Some drivers write a log for every build, even a clean one.
             warnings.simplefilter("ignore", cl.CompilerWarning)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sysconfig
 from pathlib import Path
 
@@ -16,6 +17,12 @@ def is_zen5() -> bool:
         return False
     with cpuinfo.open() as file:
         return bool(re.search(r"AuthenticAMD\s+cpu family\s*: 26\b", file.read(256)))
+
+
+def lacks_linker(platform: str) -> bool:
+    """PoCL links CPU kernels with `ld`, and aborts the whole process if there is none."""
+    uses_ld = platform == "Portable Computing Language" and os.name == "posix"
+    return uses_ld and not shutil.which("ld", path=os.environ.get("PATH", ""))
 
 
 def register_intel_cpu_runtime() -> None:

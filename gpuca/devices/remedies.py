@@ -13,10 +13,14 @@ _OPENCL_DRIVER = (
 def remedy(runtime: str, error: BaseException) -> str:
     if not isinstance(error, ImportError) and (advice := _unwritable_cache(runtime)):
         return advice
+    if "needs the linker" in str(error):
+        return "sudo apt install binutils, or add ld's folder to PATH"
     if runtime == "opencl":
         return "pip install pyopencl" if isinstance(error, ImportError) else _OPENCL_DRIVER
     if "InsufficientDriver" in str(error) or "NoDevice" in str(error):
         return "on a machine with an NVIDIA GPU, install or update its driver; nvidia-smi tests it"
+    if "InitializationError" in str(error):
+        return 'CUDA cannot start after a fork: use multiprocessing.get_context("spawn")'
     return _CUDA_EXTRA
 
 

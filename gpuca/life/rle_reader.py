@@ -45,7 +45,7 @@ def read(file: TextIO) -> tuple[Header, RunPattern]:
         text = file.read(1)
 
     if not body.finished and header.shape is None:
-        raise InputError("this is not an RLE file: it has no line such as x = 3, y = 3")
+        raise _not_rle("it has no header such as x = 3, y = 3")
     if not body.finished and header.shape and (body.digits or body.row + 1 < header.shape[0]):
         raise InputError("the pattern stops short of its closing '!'; is the file cut off?")
     return header, body.pattern()
@@ -74,7 +74,7 @@ def _read_header(file: TextIO) -> tuple[Header, str, int]:
             header.shape = int(match[2]), int(match[1])
             header.rule = match[3] or header.rule
         elif text.startswith("!") and header.shape is None:
-            raise InputError("this looks like a .cells file; only RLE and .npy can be read")
+            raise _not_rle("it looks like a .cells file")
         elif text and not text.startswith("#"):
             break
     return header, line, number
@@ -113,10 +113,9 @@ class _Body:
         if strangers := data.translate(None, allowed):
             symbol = strangers.decode()[0]
             line += text.count("\n", 0, text.index(symbol))
-            hint = "" if self._has_header else ", and no line such as x = 3, y = 3 comes before it"
-            raise InputError(
-                f"line {line}: {symbol!r} is not a symbol of two-state RLE (b, o, $ and !){hint}"
-            )
+            if not self._has_header:
+                raise _not_rle(f"line {line} has {symbol!r} before any header such as x = 3, y = 3")
+            raise InputError(f"line {line}: {symbol!r} is not a symbol of two-state RLE (b o $ !)")
         self._letters.update(letter for letter in "A.B" if letter in text)
         if "B" in self._letters and len(self._letters) > 1:
             raise InputError("the pattern has more than two states (., A, B); only two can be run")
@@ -148,6 +147,13 @@ def _tokens(data: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.int6
         counts[longer] += digits[positions[longer] - 1 - place] * np.int64(10**place)
         longer = longer[lengths[longer] > place + 1]
     return data[positions], np.maximum(counts, 1)
+
+
+def _not_rle(sign: str) -> InputError:
+    return InputError(
+        f"this is not an RLE file: {sign}. Only .npy, and RLE as uncompressed ASCII or UTF-8 "
+        "text, can be read"
+    )
 
 
 def _too_large() -> InputError:
