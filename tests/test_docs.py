@@ -1,0 +1,23 @@
+"""The manual's examples run."""
+
+import re
+
+import pytest
+from click.testing import CliRunner
+
+from gpuca.cli import main
+from tests.processes import ROOT
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/life.md", "docs/devices.md"])
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / page).read_text(encoding="utf-8")
+    programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    commands = re.findall(r"^gpuca ((?:life|devices).*)", text, re.MULTILINE)
+    assert programs or commands
+    for program in programs:
+        exec(program, {})
+    for command in commands:
+        result = CliRunner().invoke(main, command)
+        assert result.exit_code == 0, result.output
