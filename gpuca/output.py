@@ -8,10 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from gpuca.errors import FileError
+from gpuca.errors import FileError, InputError
 from gpuca.quantities import format_bytes
 
 PathLike = str | os.PathLike[str]
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"a file is given by its path, not by {path!r:.80}")
+    return Path(os.path.expanduser(path))  # noqa: PTH111, since Path's raises for unknown users
 
 
 @contextmanager

@@ -22,6 +22,7 @@ class Pacer:
         self._allowance = _FIRST_ALLOWANCE
         self._queued = 0
         self._since = perf_counter()
+        self._has_waited = False
 
     def slices(self, count: int, cost: int, wave: int = 1) -> Iterator[tuple[int, int]]:
         """Split `count` tasks of `cost` words each into (first, how many), to start in turn.
@@ -38,9 +39,16 @@ class Pacer:
             first += size
             self._queued += size * cost
 
+    def now_and_then(self, action: Callable[[], None]) -> None:
+        """Do `action` if a wait has come due since it was last done. Its time does not count."""
+        if self._has_waited or self._queued >= self._allowance:
+            self._catch_up()
+            action()
+            self._since, self._has_waited = perf_counter(), False
+
     def _catch_up(self) -> None:
         self._wait()
         now = perf_counter()
-        growth = TARGET_SECONDS / max(now - self._since, TARGET_SECONDS / _FASTEST_GROWTH)
-        self._allowance = max(1, int(self._queued * growth))
-        self._queued, self._since = 0, now
+        fitting = int(self._queued * TARGET_SECONDS / max(now - self._since, 1e-9))
+        self._allowance = max(1, min(fitting, self._allowance * _FASTEST_GROWTH))
+        self._queued, self._since, self._has_waited = 0, now, True

@@ -9,7 +9,6 @@
 
 typedef unsigned int u32;
 typedef unsigned long long u64;
-typedef long long i64;
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE)
 #define FUNCTION static __device__ __forceinline__
@@ -26,7 +25,6 @@ typedef long long i64;
 
 typedef uint u32;
 typedef ulong u64;
-typedef long i64;
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))

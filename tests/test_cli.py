@@ -106,6 +106,14 @@ def test_bad_input_gets_a_message_before_the_run(gpuca, arguments, message, tmp_
     assert (tmp_path / "old.png").read_text() == "earlier"
 
 
+@pytest.mark.parametrize(
+    "arguments", ["--scale 3/7 -o a.png", "-o a.gif", "--scale 2", "--neighbours"]
+)
+def test_outputs_are_checked_before_the_board_is_allocated(gpuca, arguments, monkeypatch):
+    monkeypatch.setattr(Life, "_begin", lambda *arguments: pytest.fail("allocated"))
+    assert gpuca(f"life --size 131072 {arguments}").exit_code in (1, 2)
+
+
 def test_devices_lists_what_works(gpuca, device):
     listing = gpuca("devices").stdout
     assert f"{device}: " in listing
@@ -119,6 +127,10 @@ def test_bench_reports_every_kernel(gpuca, device):
         *["step"] * 4,
         *["random", "population", "block"],
     ]
+
+
+def test_bench_refuses_an_empty_board(gpuca):
+    assert "at least 1" in gpuca("bench --size 0 --device numpy").stderr
 
 
 def test_bench_refuses_to_time_a_wrong_kernel(gpuca, kernel_device, monkeypatch):

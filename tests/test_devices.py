@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import gpuca
 from gpuca import Life, pacing
-from gpuca.devices import choice, open_device
+from gpuca.devices import choice, host_memory, open_device
 from gpuca.devices.sources import KERNELS
 from tests import naive, processes
 
@@ -51,6 +51,7 @@ def test_a_broken_cupy_is_passed_over_with_its_reason(cupy, problem, remedy, tmp
 
     automatic = processes.python("-m", "gpuca", "life", "--size", "8", "--json", **options)
     assert json.loads(automatic.stdout)["device"] == "numpy"
+    assert problem in automatic.stderr
     by_name = processes.python("-m", "gpuca", "life", "--device", "cuda", **options)
     assert by_name.returncode == 1
     assert problem in by_name.stderr
@@ -164,7 +165,7 @@ def test_any_limit_on_the_size_of_a_group(gpu_shaped, limit):
 
 def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
     """The clock is simulated: a million steps of this board take two minutes."""
-    now, queued, waits = [0.0], [0.0], []
+    now, queued, waits, reports = [0.0], [0.0], [], []
     launch, wait = kernel_device._launch, kernel_device._wait
     life = Life([[0] * 256, [1, 1, 1] + [0] * 253, *[[0] * 256] * 3], device=kernel_device)
     step_kernel, all_groups = life._engine._program["life_pass"], life._engine._plan.groups
@@ -179,12 +180,17 @@ def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
         waits.append(queued[0])
         now[0], queued[0] = now[0] + queued[0], 0.0
 
+    def slow_callback(done):
+        reports.append(done)
+        now[0] += 1
+
     kernel_device._launch, kernel_device._wait = slow_launch, slow_wait
     monkeypatch.setattr(pacing, "perf_counter", lambda: now[0])
-    life.step(1_000_001)
+    life.step(1_000_001, slow_callback)
+    now[0] -= len(reports)
     assert now[0] == pytest.approx(120, rel=0.01)
     assert max(waits) < 1
-    assert len(waits) < 2000
+    assert 500 < len(reports) <= len(waits) < 2000
     assert_array_equal(life.to_numpy((0, 0, 3, 3)), naive.drawn(".o.", ".o.", ".o."))
 
 
@@ -195,11 +201,48 @@ def test_a_pass_that_is_too_long_is_cut_into_launches(kernel_device, monkeypatch
     life, reference = (
         Life.random((20, 200_001), seed=1, device=d) for d in (kernel_device, "numpy")
     )
-    reports = []
-    life.step(3, reports.append)
-    assert reports[:2] + reports[-1:] == [0, 0, 3]
+    launched, launch = [], kernel_device._launch
+    kernel_device._launch = lambda kernel, *rest: (launched.append(kernel), launch(kernel, *rest))
+    life.step(3)
+    assert launched.count(life._engine._program["life_pass"]) == life._engine._plan.groups > 1
     assert life.population == reference.step(3).population
     assert_array_equal(life.to_numpy(), reference.to_numpy())
+
+
+@pytest.mark.parametrize("width", [1000, 1024])
+def test_progress_may_look_at_the_board(device, width, monkeypatch):
+    monkeypatch.setattr(pacing, "_FIRST_ALLOWANCE", 1)
+    monkeypatch.setattr(pacing, "TARGET_SECONDS", 1e-12)
+    life, seen = Life.random((300, width), seed=1, device=device), {}
+    reference = Life(life.to_numpy(), device="numpy")
+    life.step(300, lambda done: seen.update({done: life.to_numpy()}))
+    assert len(seen) > 2
+    for done, cells in seen.items():
+        assert_array_equal(cells, reference.step(done - reference.generation).to_numpy())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_stays_flat_over_many_calls(device):
+    output = processes.script(f"""
+        import gpuca
+        life = gpuca.Life.random((200, 1000), seed=1, device={device!r})
+        for calls in (200, 2000):
+            for _ in range(calls):
+                life.step().population
+            print(open("/proc/self/statm").read().split()[1])
+    """)
+    pages_before, pages_after = map(int, output.split())
+    assert pages_after - pages_before < 1000  # a board a call would be 12,000
+
+
+def test_a_jobs_memory_limit_is_respected(tmp_path, monkeypatch):
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "job/memory.max").write_text("1048576\n")
+    (tmp_path / "job/step/memory.max").write_text("max\n")
+    (tmp_path / "membership").write_text("0::/job/step\n")
+    monkeypatch.setattr(host_memory, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(host_memory, "_CONTROL_GROUPS", tmp_path)
+    assert host_memory.host_memory.__wrapped__() == 1048576
 
 
 @pytest.mark.parametrize("boundary", ["torus", "dead"])

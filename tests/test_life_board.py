@@ -1,7 +1,9 @@
 """Making a board, and looking at it."""
 
+import copy
 import io
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -164,6 +166,9 @@ def test_rule_spellings(spelling, rule):
         (lambda: Life.random(4, margin=2), "margin of a 4x4 board must be at most 1"),
         (lambda: Life.random(4).step(-1), "generations must be at least 0"),
         (lambda: Life.random(4).step(1.5), "whole number"),
+        (lambda: Life.random(4).step(1, progress=True), "must be a function"),
+        (lambda: Life.random(4).save(io.BytesIO()), "by its path"),
+        (lambda: Life.load(None), "by its path"),
         (lambda: Life.random(4).to_numpy((0, 2, 1, 3)), "outside the 4x4 board"),
         (lambda: Life.random(4).to_numpy(np.s_[:2, :2]), "top, left, rows, columns"),
         (lambda: Life.random(4).block_counts(0), "block must be at least 1"),
@@ -173,6 +178,22 @@ def test_bad_arguments_name_their_cause(call, message, monkeypatch):
     monkeypatch.setenv("GPUCA_DEVICE", "numpy")
     with pytest.raises(gpuca.InputError, match=message):
         call()
+
+
+def test_shapes_and_regions_may_be_arrays():
+    life = Life.random(np.array([4, 5]), device="numpy")
+    assert (life.shape, life.to_numpy(np.array([1, 1, 2, 3])).shape) == ((4, 5), (2, 3))
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda life: pickle.loads(pickle.dumps(life))]
+)
+def test_a_copy_runs_on_by_itself(device, duplicate):
+    life = Life.random((30, 77), seed=1, rule="B36/S23", boundary="dead", device=device).step(3)
+    other, cells = duplicate(life), life.to_numpy()
+    assert (repr(other), other.seed) == (repr(life), 1)
+    assert_array_equal(other.step(10).to_numpy(), naive.life(cells, 10, "B36/S23", "dead"))
+    assert_array_equal(life.to_numpy(), cells)
 
 
 def test_a_notebook_shows_a_picture(device):

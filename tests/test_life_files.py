@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -44,6 +45,7 @@ def load(tmp_path):
         "x = 300, y = 300\nbo$2bo$3o!",
         "#CXRLE Pos=5000,-5000\nx = 3, y = 3\nbo$2bo$3o!",
         "bo$2bo$3o!",
+        pytest.param(f"#C {'o' * 9000}\nx = 3, y = 3\nbo${' ' * 9000}2bo$3o!", id="long lines"),
     ],
 )
 def test_a_glider_as_people_save_it(load, content):
@@ -69,6 +71,7 @@ def test_the_file_sets_the_board_unless_told_otherwise(load):
     life = load(content, 20, rule="B2/S", boundary="torus")
     assert (life.shape, life.rule, life.boundary) == ((20, 20), "B2/S", "torus")
     assert np.argwhere(life.to_numpy()).tolist() == [[8, 5]]
+    assert load("x = 1, y = 1, rule = Unknown\no!", 4, rule="B2/S").rule == "B2/S"
     assert load("#r 23/36\nx = 1, y = 1\no!", 4).rule == "B36/S23"
 
 
@@ -93,6 +96,9 @@ def test_a_pattern_is_centred_as_golly_does(load):
         ("x = 3, y = 3\nbo$2b", "cut off"),
         ("x = 3, y = 3\nbo$2bo$3", "cut off"),
         ("x = 3, y = 3\n", "cut off"),
+        ("#CXRLE Pos=0,0\nx = 3, y = 3\nbo$2bo$o", "cut off"),
+        ("x = 3, y = 3, rule = B3/S23 bo$2bo$3o!", "line 1 should read like"),
+        (b"\x93NUMPY\x01\x00\x06\x00{'a':\n", "does not hold a board"),
         ("x = 3, y = 3\n99999999999999999999999o!", "longest side"),
         ("x = 3, y = 3\n2000000000$o!", "longest side"),
         ("x = 3, y = 3\n1000000000o!", "1000000000x1 pattern .* 8x8 board"),
@@ -173,6 +179,33 @@ def test_b0_files_hold_differences_from_the_background(rule, generation, inverte
     assert_array_equal(Life.load(path, device="numpy").to_numpy(), life.to_numpy())
 
 
+def test_a_b0_file_with_no_grid_gives_gollys_answer(load, tmp_path):
+    """This rule is Life with its states swapped, which Golly shows as Life."""
+    life = load("x = 3, y = 3, rule = B0123478/S01234678\nbo$2bo$3o!", 64).step(100)
+    life.save(tmp_path / "out.rle")
+    assert_array_equal(
+        naive.cropped(naive.parse_rle((tmp_path / "out.rle").read_text())), naive.GLIDER
+    )
+
+
+def peak_bytes(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_huge_row_on_one_line_is_handled_in_pieces(tmp_path):
+    life, path = Life.random((2, 2**22 + 9), seed=1, device="numpy"), tmp_path / "wide.rle"
+    assert peak_bytes(lambda: life.save(path)) < 50e6
+    *header, body = path.read_text().split("\n", 2)
+    path.write_text("\n".join([*header, body.replace("\n", "")]))
+    assert peak_bytes(lambda: Life.load(path, device="numpy")) < 80e6
+    assert_array_equal(Life.load(path, device="numpy").to_numpy(), life.to_numpy())
+
+
 def test_a_region_is_saved_with_its_place(device, tmp_path):
     cells, region = naive.soup((50, 200)), (3, 61, 20, 100)
     life = Life(cells, device=device)
@@ -243,9 +276,8 @@ def test_a_refused_save_spares_the_earlier_file(name, options, message, tmp_path
     for path in earlier:
         path.write_text("earlier")
     life = Life.random(8, rule="B0/S", boundary="dead", device="numpy")
-    for action in (life.check_save, life.save):
-        with pytest.raises(gpuca.Error, match=message):
-            action(tmp_path / name, **options)
+    with pytest.raises(gpuca.Error, match=message):
+        life.save(tmp_path / name, **options)
     assert [path.read_text() for path in earlier] == ["earlier"] * 2
 
 
@@ -253,7 +285,7 @@ def test_an_array_too_large_for_the_disk_is_refused(tmp_path, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=1024)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
     with pytest.raises(gpuca.FileError, match="needs 4 KiB, and the disk has 1 KiB"):
-        Life.random(64, device="numpy").check_save(tmp_path / "board.npy")
+        Life.random(64, device="numpy").save(tmp_path / "board.npy")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from gpuca.errors import InputError
 from gpuca.quantities import ceil_div, format_size, whole_number
 
@@ -23,11 +25,12 @@ class Region(NamedTuple):
         """`region`, checked against a board of `shape`. None means the whole board."""
         if region is None:
             return cls(0, 0, *shape)
-        if not isinstance(region, tuple | list) or len(region) != 4:
+        given = region.tolist() if isinstance(region, np.ndarray) else region
+        if not isinstance(given, tuple | list) or len(given) != 4:
             raise InputError(f"a region is (top, left, rows, columns), not {region!r}")
         checked = cls._make(
             whole_number(value, f"the region's {field}", least)
-            for value, field, least in zip(region, cls._fields, (0, 0, 1, 1), strict=True)
+            for value, field, least in zip(given, cls._fields, (0, 0, 1, 1), strict=True)
         )
         if checked.bottom > shape[0] or checked.right > shape[1]:
             raise InputError(

@@ -12,7 +12,9 @@ from gpuca import Life, Region
 from gpuca.cli.options import COUNT, RATIO, REGION, SIZE, device_option, json_option
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
-from gpuca.life.saving import check_path
+from gpuca.life.loading import load
+from gpuca.life.saving import Output
+from gpuca.life.start import Start
 from gpuca.quantities import format_size
 
 _DEFAULT_SIZE = (1024, 1024)
@@ -51,6 +53,7 @@ def life(
     region: Region | None,
     scale: float | None,
     neighbours: bool,
+    device: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -60,18 +63,22 @@ def life(
     gpuca life --size 65536 --seed 1 --generations 1000 -o board.png
     gpuca life gun.rle --size 256 --generations 300 -o out.rle
     """
+    if scale is not None and not any(path.suffix.lower() == ".png" for path in outputs):
+        raise click.UsageError("--scale is for a picture; add -o FILE.png")
+    if region is not None and not (outputs or neighbours):
+        raise click.UsageError("--region picks what to write or print; add -o FILE or --neighbours")
+    start = _start(pattern, size, {k: value for k, value in options.items() if value is not None})
+    region = Region.within(start.world.shape, region)
     for path in outputs:
-        check_path(path)
-    board = _start(pattern, size, {k: value for k, value in options.items() if value is not None})
-    region = Region.within(board.shape, region)
-    for path in outputs:
-        board.check_save(path, region, scale)
+        Output(path, start.world, region, scale)
     if neighbours and math.prod(region.shape) > _MOST_PRINTED_CELLS:
         raise click.ClickException(
             f"--neighbours prints at most {_MOST_PRINTED_CELLS:,} cells; choose them with --region"
         )
 
-    announce(open_device(board.device), options["device"])
+    board = Life.from_start(start, device)
+    del start  # a large file's pattern takes more memory than its board
+    announce(open_device(board.device), device)
     started = perf_counter()
     with progress(generations, "generations", math.prod(board.shape), "cell updates") as report:
         board.step(generations, report)
@@ -86,13 +93,13 @@ def life(
         click.echo("\n".join([_sentence(board, summary), *("".join(map(str, c)) for c in counts)]))
 
 
-def _start(pattern: Path | None, size: tuple[int, int] | None, given: dict[str, Any]) -> Life:
+def _start(pattern: Path | None, size: tuple[int, int] | None, given: dict[str, Any]) -> Start:
     if pattern is None:
-        return Life.random(size or _DEFAULT_SIZE, **given)
+        return Start.random(size or _DEFAULT_SIZE, **given)
     for name in ("density", "seed", "margin"):
         if name in given:
             raise click.UsageError(f"--{name} is for a random fill; leave out either it or PATTERN")
-    return Life.load(pattern, size, **given)
+    return load(pattern, size, **given)
 
 
 def _summary(board: Life, generations: int, seconds: float) -> dict[str, Any]:

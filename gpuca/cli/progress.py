@@ -1,5 +1,6 @@
 """What a command says on standard error while it works."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,14 +9,18 @@ from time import perf_counter
 
 import click
 
-from gpuca.devices import Device
+from gpuca.devices import Device, passed_over
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def announce(device: Device, asked_for: str | None) -> None:
-    hint = "" if device.is_gpu or asked_for else "; `gpuca devices` lists the others"
-    click.echo(f"Device {device.name}: {device.description}{hint}", err=True)
+    """Name the device and, if it was chosen automatically, any installed one that failed."""
+    for status in [] if asked_for or os.environ.get("GPUCA_DEVICE") else passed_over():
+        if status.problem and "No module named" not in status.problem:
+            reason = status.problem.splitlines()[0]
+            click.echo(f"Passed over {status.name}: {reason} (see `gpuca devices`)", err=True)
+    click.echo(f"Device {device.name}: {device.description}", err=True)
 
 
 @contextmanager

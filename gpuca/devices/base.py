@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.devices.host_memory import host_memory
 from gpuca.devices.sources import assemble
 from gpuca.errors import CapacityError, DeviceError
 from gpuca.pacing import Pacer
@@ -29,9 +30,7 @@ class Device:
 
     def memory(self) -> int:
         """The most bytes that a job can hope to get."""
-        if not hasattr(os, "sysconf"):  # Windows, which refuses what it cannot back
-            return 2**63
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return host_memory()
 
     def largest_buffer(self) -> int:
         return self.memory()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 
@@ -37,18 +38,24 @@ def list_devices() -> list[DeviceStatus]:
     return [status for status, _device in _candidates(None)]
 
 
+def passed_over() -> list[DeviceStatus]:
+    """What the automatic choice tries in vain before it finds a device."""
+    statuses = (status for status, _device in _candidates(None))
+    return list(takewhile(lambda status: status.problem, statuses))
+
+
 def open_device(name: str | Device | None = None) -> Device:
     """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works."""
     if isinstance(name, Device):
         return name
     if name is None:
         name = os.environ.get("GPUCA_DEVICE", "").strip() or None
-    passed_over = []
+    failures = []
     for status, device in _candidates(name):
         if device is not None:
             return device
-        passed_over.append(str(status))
-    raise DeviceError("\n".join(passed_over))
+        failures.append(str(status))
+    raise DeviceError("\n".join(failures))
 
 
 def _candidates(name: str | None) -> Iterator[tuple[DeviceStatus, Device | None]]:

@@ -51,7 +51,8 @@ class OpenCLDevice(KernelDevice):
         return cl.CommandQueue(self._context)
 
     def memory(self) -> int:
-        return self._device.global_mem_size
+        size = self._device.global_mem_size
+        return size if self.is_gpu else min(size, super().memory())
 
     def largest_buffer(self) -> int:
         return self._device.max_mem_alloc_size

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gpuca.devices import HOST, Device
 from gpuca.life.board import Life
+from gpuca.life.world import checked_shape
 from gpuca.measuring import Measurement, best_seconds, require_equal
 from gpuca.quantities import format_size
 
@@ -17,7 +18,7 @@ _CHECKED_CELLS = 1 << 22
 
 def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> Iterator[Measurement]:
     """Check each kernel against NumPy, then time it for about `seconds`."""
-    rows, columns = shape = shape or default_shape(device)
+    rows, columns = shape = checked_shape(shape or default_shape(device))
     ragged = (rows, columns + 37)
     for kernel, size, rule, boundary in (
         ("step B3/S23, torus", shape, "B3/S23", "torus"),
@@ -25,9 +26,10 @@ def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> It
         ("step B36/S23, torus", shape, "B36/S23", "torus"),
         ("step B3/S23, odd width", ragged, "B3/S23", "torus"),
     ):
-        make = partial(Life.random, seed=1, rule=rule, boundary=boundary)
-        _check(kernel, device, size, make, lambda life: life.step(_WHOLE_PASSES + 7).to_numpy())
-        rate = update_rate(make(size, device=device).step, size, seconds)
+        life = Life.random(size, seed=1, rule=rule, boundary=boundary, device=device)
+        _check_step(kernel, life)
+        rate = update_rate(life.step, size, seconds)
+        del life  # or two boards would need room at once
         yield Measurement("life", kernel, format_size(size), rate, "cell updates/s")
 
     make = partial(Life.random, density=0.3, seed=1)
@@ -61,6 +63,17 @@ def update_rate(step: Callable[[int], object], shape: tuple[int, int], seconds: 
     return math.prod(shape) * generations / best_seconds(partial(step, generations), seconds)
 
 
+def _check_step(kernel: str, life: Life) -> None:
+    """Compare a strip of the very board that is timed, away from where it was cut out."""
+    (rows, columns), generations = life.shape, _WHOLE_PASSES + 7
+    height = min(rows, 2 * generations + max(_CHECKED_CELLS // columns, 1))
+    strip = (rows - height, 0, height, columns)
+    reference = Life(life.to_numpy(strip), life.rule, life.boundary, device=HOST)
+    inner = slice(None) if height == rows else slice(generations, -generations)
+    ours = life.step(generations).to_numpy(strip)[inner]
+    require_equal(ours, reference.step(generations).to_numpy()[inner], kernel, life.device)
+
+
 def _check(
     kernel: str,
     device: Device,
@@ -68,7 +81,7 @@ def _check(
     make: Callable[..., Life],
     result: Callable[[Life], ArrayLike],
 ) -> None:
-    """Compare on a board as wide as the timed one, which gets the same kernel and layout."""
+    """Compare on a board as wide as the timed one, but short enough for NumPy."""
     sample = (min(shape[0], max(_CHECKED_CELLS // shape[1], 1)), shape[1])
     ours, reference = (result(make(sample, device=each)) for each in (device, HOST))
     require_equal(ours, reference, kernel, device.name)

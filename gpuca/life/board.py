@@ -4,26 +4,26 @@ import io
 import math
 from collections.abc import Callable
 from itertools import product
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpuca.bits import Region
+from gpuca.bits import Grid, Region
 from gpuca.bits.packing import Cells
 from gpuca.bits.region import RegionLike
 from gpuca.devices import HOST, Device, KernelDevice, open_device
+from gpuca.errors import InputError
 from gpuca.life import loading
 from gpuca.life.engine import Engine
 from gpuca.life.kernel_engine import KernelEngine
 from gpuca.life.numpy_engine import NumpyEngine
-from gpuca.life.patterns import ArrayPattern
 from gpuca.life.picture import Picture
 from gpuca.life.saving import Output
+from gpuca.life.start import Start
 from gpuca.life.world import ShapeLike, World
 from gpuca.output import PathLike
-from gpuca.quantities import ceil_div, format_size, given_or_drawn_seed, probability, whole_number
+from gpuca.quantities import ceil_div, format_size, whole_number
 
 
 class Life:
@@ -34,7 +34,7 @@ class Life:
     A region is (top, left, rows, columns), and None is the whole board.
     """
 
-    seed: int | None = None
+    seed: int | None
     """The seed of a random board."""
 
     def __init__(
@@ -45,9 +45,7 @@ class Life:
         *,
         device: str | Device | None = None,
     ) -> None:
-        pattern = ArrayPattern(cells)
-        self._open(World.checked(pattern.extent.shape, rule, boundary), device)
-        pattern.draw(self._engine.grid())
+        self._begin(Start.from_array(cells, rule, boundary), device)
 
     @classmethod
     def random(
@@ -65,15 +63,7 @@ class Life:
 
         A seed gives the same board on every device. With none, one is drawn and kept in `seed`.
         """
-        world = World.checked(shape, rule, boundary)
-        density, seed = probability(density, "density"), given_or_drawn_seed(seed)
-        margin = whole_number(margin, f"the margin of {world}", 0, (min(world.shape) - 1) // 2)
-        rows, columns = (side - 2 * margin for side in world.shape)
-        life = cls.__new__(cls)
-        life._open(world, device)
-        life._engine.grid().fill_random(Region(margin, margin, rows, columns), density, seed)
-        life.seed = seed
-        return life
+        return cls.from_start(Start.random(shape, density, seed, margin, rule, boundary), device)
 
     @classmethod
     def load(
@@ -89,20 +79,27 @@ class Life:
 
         An RLE file that names no grid needs a `shape`, in the middle of which it is placed.
         """
-        start = loading.load(Path(path), shape, rule, boundary)
+        return cls.from_start(loading.load(path, shape, rule, boundary), device)
+
+    @classmethod
+    def from_start(cls, start: Start, device: str | Device | None = None) -> Self:
         life = cls.__new__(cls)
-        life._open(start.world, device, start.generation)
-        start.pattern.draw(life._engine.grid(), *start.origin, start.inverted)
+        life._begin(start, device)
         return life
 
-    def _open(self, world: World, name: str | Device | None, generation: int = 0) -> None:
-        self._world = world
+    def _begin(self, start: Start, name: str | Device | None) -> None:
+        self._world, self.seed = start.world, start.seed
         device = open_device(name)
         self._engine: Engine[Any]
         if isinstance(device, KernelDevice):
-            self._engine = KernelEngine(device, world, generation)
+            self._engine = KernelEngine(device, start.world, start.generation)
         else:
-            self._engine = NumpyEngine(world, generation)
+            self._engine = NumpyEngine(start.world, start.generation)
+        start.fill(self._grid())
+
+    def _grid(self) -> Grid:
+        grid: Grid = self._engine.grid()
+        return grid
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -132,9 +129,11 @@ class Life:
     def step(self, generations: int = 1, progress: Callable[[int], None] | None = None) -> Self:
         """Advance the board, and return it.
 
-        `progress` is told several times a second how many of the generations are done. If it
-        raises, or on Ctrl-C, the board is left whole at `generation`.
+        `progress` is told several times a second how many of the generations are done, and may
+        look at the board. If it raises, or on Ctrl-C, the board is left whole at `generation`.
         """
+        if progress is not None and not callable(progress):
+            raise InputError(f"progress must be a function such as print, not {progress!r}")
         self._engine.advance(whole_number(generations, "generations"), progress or (lambda _: None))
         return self
 
@@ -142,7 +141,7 @@ class Life:
         """The cells, as uint8."""
         region = Region.within(self.shape, region)
         _check_array(region.shape, 1)
-        return self._engine.grid().cells(region)  # type: ignore[no-any-return]
+        return self._grid().cells(region)
 
     def neighbour_counts(self, region: RegionLike = None) -> Cells:
         """How many of each cell's eight neighbours are alive, as uint8."""
@@ -161,20 +160,24 @@ class Life:
         """The population of each square of `block` cells a side, counted on the device."""
         region, block = Region.within(self.shape, region), whole_number(block, "block", 1)
         _check_array((ceil_div(region.rows, block), ceil_div(region.columns, block)), 12)
-        return self._engine.grid().block_counts(region, min(block, max(region.shape)))  # type: ignore[no-any-return]
+        return self._grid().block_counts(region, min(block, max(region.shape)))
 
     def save(self, path: PathLike, region: RegionLike = None, scale: float | None = None) -> None:
         """Write .rle, .npy or .png. An earlier file is replaced only by a complete one.
 
         `scale` is a picture's pixels a cell, such as 4 or 1/16. By default it suits a screen.
         """
-        Output(path, self._world, region, scale).write(self._engine.grid(), self.generation)
+        Output(path, self._world, region, scale).write(self._grid(), self.generation)
 
-    def check_save(
-        self, path: PathLike, region: RegionLike = None, scale: float | None = None
-    ) -> None:
-        """Raise now, rather than after a long run, whatever `save` can foresee."""
-        Output(path, self._world, region, scale)
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Copies and pickles hold the packed cells, and get buffers of their own."""
+        words = self._grid().read(Region(0, 0, *self.shape))
+        return self.shape, self.rule, self.boundary, words, self.generation, self.seed, self.device
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        shape, rule, boundary, words, generation, seed, device = state
+        world, whole = World.checked(shape, rule, boundary), Region(0, 0, *shape)
+        self._begin(Start(world, lambda grid: grid.write(whole, words), generation, seed), device)
 
     def __repr__(self) -> str:
         return (
@@ -184,7 +187,7 @@ class Life:
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
-        Picture.fitted(Region(0, 0, *self.shape), 512, 1024).write_png(file, self._engine.grid())
+        Picture.fitted(Region(0, 0, *self.shape), 512, 1024).write_png(file, self._grid())
         return file.getvalue()
 
     def _with_surround(self, region: Region) -> Cells:
@@ -196,7 +199,7 @@ class Life:
         for (y, top, tall), (x, left, wide) in product(rows, columns):
             if self._world.wraps or (0 <= top < height and 0 <= left < width):
                 part = Region(top % height, left % width, tall, wide)
-                around[y:, x:][:tall, :wide] = self._engine.grid().cells(part)
+                around[y:, x:][:tall, :wide] = self._grid().cells(part)
         return around
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from gpuca.bits import Grid
@@ -41,16 +42,13 @@ class Engine(ABC, Generic[G]):
 
     def advance(self, generations: int, progress: Callable[[int], None]) -> None:
         """Run on, telling `progress` now and then how many of the generations are done."""
-        start = self.state.generation
-
-        def wait_and_report() -> None:
-            self.device.wait()
-            progress(self.state.generation - start)
-
-        pacer = Pacer(wait_and_report)
+        pacer = Pacer(self.device.wait)
         for done in range(0, generations, self.depth):
+            # Only between passes, when `progress` is free to look at the board.
+            pacer.now_and_then(partial(progress, done))
             self._pass(min(self.depth, generations - done), pacer)
-        wait_and_report()
+        self.device.wait()
+        progress(generations)
 
     @abstractmethod
     def _pass(self, generations: int, pacer: Pacer) -> None: ...

@@ -1,8 +1,8 @@
 """From a file to a board: its size, rule and edges, and where the pattern goes."""
 
 import io
-from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -12,26 +12,24 @@ from gpuca.life import golly, rle_reader
 from gpuca.life.patterns import ArrayPattern, Pattern
 from gpuca.life.rle_reader import Header
 from gpuca.life.rule import CONWAY, Rule
+from gpuca.life.start import Start
 from gpuca.life.world import ShapeLike, World
-from gpuca.output import explaining_os_errors
+from gpuca.output import PathLike, as_path, explaining_os_errors
 from gpuca.quantities import format_size
 
 
-@dataclass(frozen=True)
-class Start:
-    world: World
-    generation: int
-    pattern: Pattern
-    origin: tuple[int, int]
-    inverted: bool
-
-
-def load(path: Path, shape: ShapeLike | None, rule: str | None, boundary: str | None) -> Start:
+def load(
+    path: PathLike,
+    shape: ShapeLike | None = None,
+    rule: str | None = None,
+    boundary: str | None = None,
+) -> Start:
     """What the caller gives overrides what the file says."""
+    path = as_path(path)
     try:
         header, pattern = _read(path)
         rule_text, _, suffix = (header.rule or str(CONWAY)).partition(":")
-        own_rule = Rule.parse(rule_text)
+        own_rule = _own_rule(rule_text, overridden=rule is not None)
         grid = golly.parse_grid(suffix, own_rule) if suffix else None
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -58,8 +56,17 @@ def load(path: Path, shape: ShapeLike | None, rule: str | None, boundary: str | 
             f"the {format_size(pattern.extent.shape)} pattern in {path} does not fit on {world}"
             f"{placed}; give a larger --size, or shape= in Python"
         )
-    inverted = grid is not None and golly.is_inverted(own_rule, header.generation)
-    return Start(world, header.generation, pattern, origin, inverted)
+    inverted = golly.is_inverted(own_rule, header.generation)
+    return Start(world, lambda cells: pattern.draw(cells, *origin, inverted), header.generation)
+
+
+def _own_rule(text: str, overridden: bool) -> Rule:
+    try:
+        return Rule.parse(text)
+    except InputError:
+        if overridden:
+            return CONWAY
+        raise
 
 
 def _read(path: Path) -> tuple[Header, Pattern]:
@@ -70,7 +77,7 @@ def _read(path: Path) -> tuple[Header, Pattern]:
                 return rle_reader.read(text)
         try:
             pattern = ArrayPattern(np.load(path, mmap_mode="r", allow_pickle=False))
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, SyntaxError, TokenError) as error:
             raise InputError(f"this .npy file does not hold a board: {error}") from error
         return Header(pattern.extent.shape), pattern
 

@@ -12,11 +12,12 @@ from gpuca.life.patterns import RunPattern
 from gpuca.life.world import LONGEST_SIDE
 
 _CHUNK = 1 << 18
+_LONGEST_HEADER = 4096
 _ALIVE, _DEAD = b"oOxyzA*", b"bB."
 _DIGITS = b"0123456789"
 _NUMBER = r"[-+]?[0-9]{1,18}"
 _HEADER = re.compile(
-    r"x\s*=\s*([0-9]{1,18})\s*,?\s*y\s*=\s*([0-9]{1,18})\s*,?\s*(?:rule\s*=\s*([^#]*?))?[\s,]*(#.*)?",
+    r"x\s*=\s*([0-9]{1,18})\s*,?\s*y\s*=\s*([0-9]{1,18})\s*,?\s*(?:rule\s*=\s*([^#$!]*?))?[\s,]*(#.*)?",
     re.IGNORECASE,
 )
 
@@ -38,15 +39,18 @@ def read(file: TextIO) -> tuple[Header, RunPattern]:
     body = _Body(has_header=header.shape is not None)
     while text and not body.finished:
         text += file.read(_CHUNK)
-        if "#" in text:
-            text = re.sub("#.*", "", text + file.readline())
+        if "#" in text.rpartition("\n")[2]:
+            text += file.readline()  # the rest of that comment
+        text = re.sub("#.*", "", text)
         body.add(text, line)
         line += text.count("\n")
         text = file.read(1)
 
     if not body.finished and header.shape is None:
         raise _not_rle("it has no header such as x = 3, y = 3")
-    if not body.finished and header.shape and (body.digits or body.row + 1 < header.shape[0]):
+    # People leave out the '!'; programs, which write a position, never do.
+    short = header.shape and (body.digits or body.row + 1 < header.shape[0] or header.position)
+    if not body.finished and short:
         raise InputError("the pattern stops short of its closing '!'; is the file cut off?")
     return header, body.pattern()
 
@@ -54,9 +58,11 @@ def read(file: TextIO) -> tuple[Header, RunPattern]:
 def _read_header(file: TextIO) -> tuple[Header, str, int]:
     """The header, the first line of cells, and that line's number."""
     header, number = Header(), 0
-    while line := file.readline():
+    while line := file.readline(_LONGEST_HEADER):
         number += 1
         text = line.strip()
+        if text.startswith("#") and not line.endswith("\n"):
+            file.readline()  # the rest of a long comment
         if text.upper().startswith("#CXRLE"):
             if match := re.search(rf"Pos\s*=\s*({_NUMBER})\s*,\s*({_NUMBER})", text, re.IGNORECASE):
                 header.position = int(match[2]), int(match[1])

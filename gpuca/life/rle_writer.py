@@ -1,6 +1,6 @@
 """Writing the RLE format, a strip at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -10,6 +10,7 @@ from gpuca.bits.packing import Words
 from gpuca.life.rle_reader import Header
 
 _LINE = 70
+_WIDEST_PIECE = 8192  # words
 
 _Numbers = NDArray[np.int64]
 
@@ -22,17 +23,26 @@ def write(file: BinaryIO, header: Header, strips: Iterable[Words]) -> None:
     file.write(f"#CXRLE Pos={x},{y} Gen={header.generation}\n".encode())
     file.write(f"x = {columns}, y = {rows}, rule = {header.rule}\n".encode())
 
-    top = last_row = 0
+    last_row = last_end = 0
     separator = b""
-    for words in strips:
+    for top, left, words in _pieces(strips):
         run_rows, starts, ends = _runs(words)
         if len(run_rows):
             rows_down = np.diff(top + run_rows, prepend=last_row)
-            gaps = starts - np.where(rows_down > 0, 0, np.append(0, ends[:-1]))
+            gaps = left + starts - np.where(rows_down > 0, 0, np.append(last_end, left + ends[:-1]))
             file.write(separator + _text(np.stack([rows_down, gaps, ends - starts], axis=1)))
-            last_row, separator = top + int(run_rows[-1]), b"\n"
-        top += len(words)
+            last_row, last_end, separator = top + int(run_rows[-1]), left + int(ends[-1]), b"\n"
     file.write(b"!\n")
+
+
+def _pieces(strips: Iterable[Words]) -> Iterator[tuple[int, int, Words]]:
+    """Each strip with its row and column. A lone row may be huge, and is cut up."""
+    top = 0
+    for words in strips:
+        width = words.shape[1] if len(words) > 1 else _WIDEST_PIECE
+        for first in range(0, words.shape[1], width):
+            yield top, 64 * first, words[:, first : first + width]
+        top += len(words)
 
 
 def _runs(words: Words) -> tuple[_Numbers, _Numbers, _Numbers]:

@@ -1,7 +1,6 @@
 """From a board to a file, in the format that its suffix names."""
 
 import math
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -14,15 +13,18 @@ from gpuca.life import golly, rle_writer
 from gpuca.life.picture import Picture
 from gpuca.life.rle_reader import Header
 from gpuca.life.world import World
-from gpuca.output import PathLike, check_writable, replacing
+from gpuca.output import PathLike, as_path, check_writable, replacing
 
 
 class Output:
     """A file to be written. Making one checks all that can be checked beforehand."""
 
     def __init__(self, path: PathLike, world: World, region: RegionLike, scale: float | None):
-        self._path = Path(path)
-        self._format = check_path(self._path)
+        self._path = as_path(path)
+        self._format = self._path.suffix.lower()
+        if self._format not in (".rle", ".npy", ".png"):
+            raise InputError(f"cannot write {path}: the name must end in .rle, .npy or .png")
+        check_writable(self._path)
         self._world = world
         self._region = Region.within(world.shape, region)
         self._whole = self._region.shape == world.shape
@@ -58,11 +60,3 @@ class Output:
         if golly.is_inverted(world.rule, generation):
             strips = (words ^ column_mask(region) for words in strips)
         rle_writer.write(file, Header(region.shape, rule, position, generation), strips)
-
-
-def check_path(path: Path) -> str:
-    """The format of a file that can be written at `path`, whatever the board."""
-    if (suffix := path.suffix.lower()) not in (".rle", ".npy", ".png"):
-        raise InputError(f"cannot write {path}: the name must end in .rle, .npy or .png")
-    check_writable(path)
-    return suffix

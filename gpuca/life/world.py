@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gpuca.errors import InputError
 from gpuca.life.rule import Rule
 from gpuca.quantities import format_size, whole_number
@@ -33,7 +35,8 @@ class World:
 
 
 def checked_shape(shape: ShapeLike) -> tuple[int, int]:
-    sides = tuple(shape) if isinstance(shape, tuple | list) else (shape, shape)
+    given = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    sides = given if isinstance(given, tuple | list) else (given, given)
     if len(sides) != 2:
         raise InputError(f"a board's shape is (rows, columns), not {shape!r}")
     return (

@@ -1,0 +1,32 @@
+"""How much of the host's memory this process may use."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
+
+
+@cache
+def host_memory() -> int:
+    """The least of the machine's memory, `ulimit -v`, and a container's or batch job's limit."""
+    if sys.platform == "win32":  # it refuses what it cannot back, where others kill the process
+        return sys.maxsize
+    import resource
+
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_control_group_limits()]
+    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        limits.append(address_space)
+    return min(limits)
+
+
+def _control_group_limits() -> Iterator[int]:
+    lines = _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else []
+    for group in (Path(line.removeprefix("0::/")) for line in lines if line.startswith("0::/")):
+        for folder in (group, *group.parents):
+            file = _CONTROL_GROUPS / folder / "memory.max"
+            if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdigit():
+                yield int(limit)
