@@ -1,6 +1,5 @@
 """What a command says on standard error while it works."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 
 def announce(device: Device, asked_for: str | None) -> None:
     """Name the device and, if it was chosen automatically, any installed one that failed."""
-    for status in [] if asked_for or os.environ.get("GPUCA_DEVICE") else passed_over():
+    for status in passed_over(asked_for):
         if status.problem and "No module named" not in status.problem:
             reason = status.problem.splitlines()[0]
             click.echo(f"Passed over {status.name}: {reason} (see `gpuca devices`)", err=True)

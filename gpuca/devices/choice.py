@@ -38,8 +38,10 @@ def list_devices() -> list[DeviceStatus]:
     return [status for status, _device in _candidates(None)]
 
 
-def passed_over() -> list[DeviceStatus]:
-    """What the automatic choice tries in vain before it finds a device."""
+def passed_over(name: str | None) -> list[DeviceStatus]:
+    """What the automatic choice tries in vain; nothing, if a device is asked for."""
+    if _asked_for(name) is not None:
+        return []
     statuses = (status for status, _device in _candidates(None))
     return list(takewhile(lambda status: status.problem, statuses))
 
@@ -48,14 +50,16 @@ def open_device(name: str | Device | None = None) -> Device:
     """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works."""
     if isinstance(name, Device):
         return name
-    if name is None:
-        name = os.environ.get("GPUCA_DEVICE", "").strip() or None
     failures = []
-    for status, device in _candidates(name):
+    for status, device in _candidates(_asked_for(name)):
         if device is not None:
             return device
         failures.append(str(status))
     raise DeviceError("\n".join(failures))
+
+
+def _asked_for(name: str | None) -> str | None:
+    return name if name is not None else os.environ.get("GPUCA_DEVICE", "").strip() or None
 
 
 def _candidates(name: str | None) -> Iterator[tuple[DeviceStatus, Device | None]]:
