@@ -1,9 +1,10 @@
 """Artificial life and chaos at GPU speed, on CUDA, OpenCL or NumPy."""
 
-from gpuca.bits import Region
 from gpuca.devices import list_devices
 from gpuca.errors import CapacityError, DeviceError, Error, FileError, InputError
 from gpuca.life import Life
+from gpuca.lyapunov import Lyapunov, Palette
+from gpuca.region import Region
 
 __version__ = "0.1.0"
 __all__ = [
@@ -13,6 +14,8 @@ __all__ = [
     "FileError",
     "InputError",
     "Life",
+    "Lyapunov",
+    "Palette",
     "Region",
     "list_devices",
 ]

@@ -3,13 +3,13 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from gpuca.errors import FileError, InputError
-from gpuca.quantities import format_bytes
+from gpuca.quantities import either, format_bytes
 
 PathLike = str | os.PathLike[str]
 
@@ -18,6 +18,12 @@ def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"a file is given by its path, not by {path!r:.80}")
     return Path(os.path.expanduser(path))  # noqa: PTH111, since Path's raises for unknown users
+
+
+def checked_suffix(action: str, path: Path, suffixes: Sequence[str]) -> str:
+    if (suffix := path.suffix.lower()) not in suffixes:
+        raise InputError(f"cannot {action} {path}: the name must end in {either(suffixes)}")
+    return suffix
 
 
 @contextmanager

@@ -35,9 +35,9 @@ class Pacer:
                 self._catch_up()
             waves = max(1, self._allowance // (cost * wave))
             size = min(waves * wave, count - first)
+            self._queued += size * cost
             yield first, size
             first += size
-            self._queued += size * cost
 
     def now_and_then(self, action: Callable[[], None]) -> None:
         """Do `action` if a wait has come due since it was last done. Its time does not count."""

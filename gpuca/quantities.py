@@ -1,6 +1,7 @@
-"""Checking, rounding and printing numbers."""
+"""Checking, rounding and printing values."""
 
 import secrets
+from collections.abc import Collection
 from numbers import Integral, Real
 
 from gpuca.errors import InputError
@@ -19,10 +20,22 @@ def whole_number(value: object, name: str, least: int = 0, most: int = 2**63 - 1
     return number
 
 
-def probability(value: object, name: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+def real_number(value: object, name: str, least: float, most: float) -> float:
+    if not isinstance(value, Real) or value < least or not value <= most:
+        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
     return float(value)
+
+
+def one_of(value: object, name: str, choices: Collection[str]) -> str:
+    """One of `choices`, typed in either letter case."""
+    if (choice := str(value).strip().lower()) not in choices:
+        raise InputError(f"{name} must be {either(choices)}, not {value!r}")
+    return choice
+
+
+def either(choices: Collection[str]) -> str:
+    *others, last = choices
+    return f"{', '.join(others)} or {last}"
 
 
 def given_or_drawn_seed(seed: int | None) -> int:

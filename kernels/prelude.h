@@ -1,18 +1,22 @@
 // What differs between CUDA C++ and OpenCL C 1.2. Every kernel is compiled after this file.
 //
 // GROUP_SIZE   work-items in a group (threads in a block)
+// VECTOR       lanes in a vector, for kernels that use them
 //
 // A large job is cut into several launches, so each kernel's first parameter is the index of
 // the launch's first group.
 
 #ifdef __CUDACC__
 
+typedef unsigned char u8;
+typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE)
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
+#define CONSTANT static __device__ const
 #define LOCAL
 #define LOCAL_ARRAY __shared__
 #define restrict __restrict__
@@ -23,18 +27,30 @@ typedef unsigned long long u64;
 
 #else
 
+typedef uchar u8;
+typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
+#define CONSTANT __constant
 #define LOCAL __local
 #define LOCAL_ARRAY __local
 #define group_in_launch() get_group_id(0)
 #define item_in_group() ((u32)get_local_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 
+#endif
+
+#define JOIN_TOKENS(a, b) a##b
+#define JOIN(a, b) JOIN_TOKENS(a, b)
+
+#if VECTOR == 1
+#define any_lane(condition) (condition)
+#else
+#define any_lane(condition) any(condition)
 #endif
 
 #define UNROLL _Pragma("unroll")

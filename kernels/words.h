@@ -3,18 +3,13 @@
 // VECTOR                       32-bit lanes in a `word`: 1 on a GPU; 4, 8 or 16 on a CPU
 // TWO_INPUT_LOGIC_IS_CHEAPER   the CPU prefers two plain instructions to one with three inputs
 
-#define JOIN_TOKENS(a, b) a##b
-#define JOIN(a, b) JOIN_TOKENS(a, b)
-
 #if VECTOR == 1
 typedef u32 word;
 #define word_from_lanes(lanes) ((lanes)[0])
-#define any_lane(condition) (condition)
 #define all_bits_if(condition) ((condition) ? ~0u : 0u)
 #else
 typedef JOIN(uint, VECTOR) word;
 #define word_from_lanes(lanes) JOIN(vload, VECTOR)(0, lanes)
-#define any_lane(condition) any(condition)
 #define all_bits_if(condition) JOIN(as_uint, VECTOR)(condition)
 #endif
 

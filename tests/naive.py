@@ -57,3 +57,21 @@ GUN_RLE = """x = 36, y = 9, rule = B3/S23
 24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4b
 obo$10bo5bo7bo$11bo3bo$12b2o!
 """
+
+
+def lyapunov(word, a, b, shape, warmup=200, iterations=1000, x0=0.5, **fixed):
+    """In float64, with a from left to right and b from bottom to top."""
+    rows, columns = ((np.arange(side) + 0.5) / side for side in shape)
+    rates = {"A": a[0] + (a[1] - a[0]) * columns, "B": (b[1] - (b[1] - b[0]) * rows)[:, None]}
+    x, total = np.full(shape, x0), np.zeros(shape)
+    with np.errstate(all="ignore"):
+        for step in range(warmup + iterations):
+            r = (rates | fixed)[word[step % len(word)]]
+            if step >= warmup:
+                total += np.log(r * np.maximum(np.abs(1 - 2 * x), 2.0**-53))
+            x = r * x * (1 - x)
+    return np.where((x >= 0) & (x <= 1), total / iterations, np.inf)
+
+
+def light(srgb):
+    return np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)

@@ -8,10 +8,10 @@ from tests import processes
 LAYERS = [
     {"errors"},
     {"quantities"},
-    {"pacing", "output", "measuring"},
+    {"pacing", "output", "measuring", "region"},
     {"devices", "media"},
     {"bits"},
-    {"life"},
+    {"life", "lyapunov"},
     {"cli"},
 ]
 LAYER = {part: index for index, parts in enumerate(LAYERS) for part in parts}
@@ -40,4 +40,4 @@ def test_imports_run_one_way():
 
 def test_importing_loads_no_runtime():
     loaded = processes.script("import sys, gpuca; print(*sys.modules)").split()
-    assert not {"cupy", "pyopencl", "click", "rich"} & set(loaded)
+    assert not {"cupy", "pyopencl", "click", "rich", "PIL", "tifffile", "av"} & set(loaded)

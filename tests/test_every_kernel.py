@@ -2,9 +2,9 @@
 
 import re
 
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
-from gpuca import Life
+from gpuca import Life, Lyapunov
 from gpuca.devices import Kernel
 from gpuca.devices.choice import _try_out
 from gpuca.devices.sources import KERNELS
@@ -25,6 +25,15 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         assert life.step(11).population == expected.sum()
         assert_array_equal(life.to_numpy(), expected)
         assert_array_equal(life.block_counts(5), reference.step(11).block_counts(5))
+
+    monkeypatch.setattr("gpuca.lyapunov.picture._SURVEY_SHAPE", (2, 2))
+    for low, precision, depth in [(2.1, "float32", 8), (0.3, "float64", 16)]:  # both forms
+        ours, reference = (
+            Lyapunov("AB", (low, 2.9), (2.2, 2.8), 3, 50, device=d) for d in (gpu_shaped, "numpy")
+        )
+        assert_allclose(*(f.exponents((5, 3), precision) for f in (ours, reference)), atol=1e-3)
+        style = {"supersample": 2, "precision": precision, "depth": depth}
+        assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
 
     source = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
     programs = gpu_shaped._programs.values()

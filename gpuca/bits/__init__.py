@@ -3,6 +3,5 @@
 from gpuca.bits.device_grid import DeviceGrid
 from gpuca.bits.grid import Grid
 from gpuca.bits.host_grid import HostGrid
-from gpuca.bits.region import Region
 
-__all__ = ["DeviceGrid", "Grid", "HostGrid", "Region"]
+__all__ = ["DeviceGrid", "Grid", "HostGrid"]

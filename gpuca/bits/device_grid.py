@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from gpuca.bits.grid import Edges, Grid
 from gpuca.bits.packing import Words
-from gpuca.bits.region import Region
 from gpuca.devices import Kernel, KernelDevice
 from gpuca.quantities import ceil_div
+from gpuca.region import Region
 
 FILES = ("bits.cl",)
 KERNELS = ("fill_random", "count_bits", "count_mesh")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.bits.packing import Cells, Words, column_mask, unpack
-from gpuca.bits.region import Region
 from gpuca.quantities import ceil_div
+from gpuca.region import Region
 
 Edges = NDArray[np.int64]
 

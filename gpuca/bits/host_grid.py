@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from gpuca.bits.grid import Edges, Grid
 from gpuca.bits.packing import ALL_BITS, Words, column_mask
-from gpuca.bits.region import Region
 from gpuca.quantities import ceil_div
+from gpuca.region import Region
 
 _GOLDEN_GAMMA = 0x9E3779B97F4A7C15
 

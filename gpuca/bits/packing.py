@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.bits.region import Region
+from gpuca.region import Region
 
 Words = NDArray[np.uint64]
 Cells = NDArray[np.uint8]

@@ -1,6 +1,9 @@
 """The `gpuca` command. Each subcommand parses, calls the library, and prints."""
 
 import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -9,12 +12,28 @@ import gpuca
 from gpuca.cli.bench import bench
 from gpuca.cli.devices import devices
 from gpuca.cli.life import life
+from gpuca.cli.lyapunov import lyapunov
+
+
+@contextmanager
+def _exiting_cleanly_on_signals() -> Iterator[None]:
+    """By default they kill the process outright, which would leave a half-written file."""
+    known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+    fatal = [each for each in known if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _exiting_cleanly_on_signals():
+                return super().invoke(ctx)
         except gpuca.Error as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
@@ -26,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[life, devices, bench],
+    commands=[life, lyapunov, devices, bench],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(gpuca.__version__, prog_name="gpuca")

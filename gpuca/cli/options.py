@@ -53,10 +53,17 @@ def _ratio(text: str) -> float:
     return float(match[1]) / float(match[2] or (100 if match[3] else 1))
 
 
+def _named_number(text: str) -> tuple[str, float]:
+    match = _fullmatch(r"(.+?) *= *(.+)", text)
+    return match[1].upper(), _ratio(match[2])
+
+
 COUNT = _typed("a count", "1000, 1_000_000, 1e6 or 50M", _count)
 SIZE = _typed("a size", "4096 or 1920x1080", _size)
 REGION = _typed("a region", "640x480+100+50 (WIDTHxHEIGHT+X+Y)", _region)
 RATIO = _typed("a number", "0.25, 1/4 or 25%", _ratio)
+NUMBER = _typed("a number", "3.5, 1e6 or 4/3", _ratio)
+NAMED_NUMBER = _typed("a name with a number", "C=3.5", _named_number)
 
 device_option = click.option(
     "--device",

@@ -27,6 +27,7 @@ class Device:
     name = "numpy"
     description = f"NumPy {np.__version__}, one CPU core"
     is_gpu = False
+    has_float64 = True
 
     def memory(self) -> int:
         """The most bytes that a job can hope to get."""

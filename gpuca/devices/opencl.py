@@ -33,6 +33,7 @@ class OpenCLDevice(KernelDevice):
         self.name = f"opencl:{index}"
         self.description = f"{device.name.strip()} ({device.platform.name})"
         self.is_gpu = bool(device.type & cl.device_type.GPU)
+        self.has_float64 = "cl_khr_fp64" in device.extensions.split()
         self._device = device
         self._typed: set[cl.Kernel] = set()
         if self.is_gpu:
@@ -61,6 +62,7 @@ class OpenCLDevice(KernelDevice):
         return nullcontext()
 
     def _allocate(self, size: int) -> Any:
+        size += -size % 4  # it is filled a word at a time
         buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
         cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(1, np.uint32), 0, size)
         return buffer

@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpuca.bits import Grid, Region
+from gpuca.bits import Grid
 from gpuca.bits.packing import Cells
-from gpuca.bits.region import RegionLike
 from gpuca.devices import HOST, Device, KernelDevice, open_device
 from gpuca.errors import InputError
 from gpuca.life import loading
@@ -21,9 +20,10 @@ from gpuca.life.numpy_engine import NumpyEngine
 from gpuca.life.picture import Picture
 from gpuca.life.saving import Output
 from gpuca.life.start import Start
-from gpuca.life.world import ShapeLike, World
+from gpuca.life.world import World
 from gpuca.output import PathLike
 from gpuca.quantities import ceil_div, format_size, whole_number
+from gpuca.region import Region, RegionLike, ShapeLike
 
 
 class Life:

@@ -6,16 +6,16 @@ from tokenize import TokenError
 
 import numpy as np
 
-from gpuca.bits import Region
 from gpuca.errors import InputError
 from gpuca.life import golly, rle_reader
 from gpuca.life.patterns import ArrayPattern, Pattern
 from gpuca.life.rle_reader import Header
 from gpuca.life.rule import CONWAY, Rule
 from gpuca.life.start import Start
-from gpuca.life.world import ShapeLike, World
+from gpuca.life.world import World
 from gpuca.output import PathLike, as_path, explaining_os_errors
 from gpuca.quantities import format_size
+from gpuca.region import Region, ShapeLike
 
 
 def load(

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpuca.bits import Grid, Region
+from gpuca.bits import Grid
 from gpuca.bits.packing import Words, column_mask, pack
 from gpuca.errors import InputError
+from gpuca.region import Region
 
 
 class Pattern(ABC):

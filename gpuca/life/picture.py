@@ -9,14 +9,13 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.bits import Grid, Region
-from gpuca.bits.region import STRIP_CELLS
+from gpuca.bits import Grid
 from gpuca.errors import InputError
-from gpuca.media import png
+from gpuca.media import MOST_PIXELS, Header, png
 from gpuca.quantities import ceil_div, format_size
+from gpuca.region import STRIP_CELLS, Region
 
 _LARGEST_ZOOM = 64
-_MOST_PIXELS = 2**36
 # A pixel with any live cell is at least this bright, so a lone glider never vanishes.
 _FAINTEST = 48
 
@@ -47,7 +46,7 @@ class Picture:
                 f"such as 1/16, not {scale}"
             )
         picture = cls(region, block, zoom)
-        if math.prod(picture.shape) > _MOST_PIXELS or max(picture.shape) > png.LONGEST_SIDE:
+        if math.prod(picture.shape) > MOST_PIXELS or max(picture.shape) > png.LONGEST_SIDE:
             raise InputError(
                 f"a picture of {format_size(picture.shape)} pixels is too large; "
                 "choose a smaller scale or a region"
@@ -68,7 +67,7 @@ class Picture:
                 yield self._shades(grid, strip)
 
     def write_png(self, file: BinaryIO, grid: Grid) -> None:
-        png.write_grey(file, self.shape, self.strips(grid))
+        png.write(file, Header(self.shape, in_colour=False), self.strips(grid))
 
     def _shades(self, grid: Grid, strip: Region) -> NDArray[np.uint8]:
         heights, widths = (

@@ -5,15 +5,16 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gpuca.bits import Grid, Region
+from gpuca.bits import Grid
 from gpuca.bits.packing import column_mask
-from gpuca.bits.region import STRIP_CELLS, RegionLike
 from gpuca.errors import InputError
 from gpuca.life import golly, rle_writer
 from gpuca.life.picture import Picture
 from gpuca.life.rle_reader import Header
 from gpuca.life.world import World
-from gpuca.output import PathLike, as_path, check_writable, replacing
+from gpuca.media import npy
+from gpuca.output import PathLike, as_path, check_writable, checked_suffix, replacing
+from gpuca.region import STRIP_CELLS, Region, RegionLike
 
 
 class Output:
@@ -21,9 +22,7 @@ class Output:
 
     def __init__(self, path: PathLike, world: World, region: RegionLike, scale: float | None):
         self._path = as_path(path)
-        self._format = self._path.suffix.lower()
-        if self._format not in (".rle", ".npy", ".png"):
-            raise InputError(f"cannot write {path}: the name must end in .rle, .npy or .png")
+        self._format = checked_suffix("write", self._path, (".rle", ".npy", ".png"))
         check_writable(self._path)
         self._world = world
         self._region = Region.within(world.shape, region)
@@ -42,15 +41,11 @@ class Output:
             if self._format == ".png":
                 self._picture.write_png(file, grid)
             elif self._format == ".npy":
-                self._write_npy(file, grid)
+                npy.write(
+                    file, self._region.shape, np.uint8, map(grid.cells, self._region.strips())
+                )
             else:
                 self._write_rle(file, grid, generation)
-
-    def _write_npy(self, file: BinaryIO, grid: Grid) -> None:
-        header = {"descr": "|u1", "fortran_order": False, "shape": self._region.shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        for strip in self._region.strips():
-            file.write(grid.cells(strip).data)
 
     def _write_rle(self, file: BinaryIO, grid: Grid, generation: int) -> None:
         world, region = self._world, self._region

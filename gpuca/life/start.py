@@ -6,10 +6,11 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from gpuca.bits import Grid, Region
+from gpuca.bits import Grid
 from gpuca.life.patterns import ArrayPattern
-from gpuca.life.world import ShapeLike, World
-from gpuca.quantities import given_or_drawn_seed, probability, whole_number
+from gpuca.life.world import World
+from gpuca.quantities import given_or_drawn_seed, real_number, whole_number
+from gpuca.region import Region, ShapeLike
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Start:
         boundary: str = "torus",
     ) -> Self:
         world = World.checked(shape, rule, boundary)
-        density, chosen = probability(density, "density"), given_or_drawn_seed(seed)
+        density, chosen = real_number(density, "density", 0, 1), given_or_drawn_seed(seed)
         margin = whole_number(margin, f"the margin of {world}", 0, (min(world.shape) - 1) // 2)
         rows, columns = (side - 2 * margin for side in world.shape)
         region = Region(margin, margin, rows, columns)

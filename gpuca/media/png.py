@@ -3,26 +3,64 @@
 import struct
 import zlib
 from collections.abc import Iterable
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.media import Header, Pixels
+from gpuca.media.colour import srgb_profile
+from gpuca.media.deflating import compressor, encoded_blocks, subtract_left
+
 LONGEST_SIDE = 2**31 - 1
 
+_GREY, _RGB = 0, 2
+_NO_FILTER, _SUB_FILTER = 0, 1
+_ZLIB_HEADER = b"\x78\x01"
+_INCHES_A_METRE = 1 / 0.0254
 
-def write_grey(file: BinaryIO, shape: tuple[int, int], strips: Iterable[NDArray[np.uint8]]) -> None:
-    """An 8-bit grey picture of `shape`, from strips of whole rows."""
+
+def write(file: BinaryIO, header: Header, strips: Iterable[Pixels]) -> None:
+    """From strips of whole rows."""
+    (rows, columns), kind = header.shape, _RGB if header.in_colour else _GREY
     file.write(b"\x89PNG\r\n\x1a\n")
-    _chunk(file, b"IHDR", struct.pack(">IIBBBBB", shape[1], shape[0], 8, 0, 0, 0, 0))
-    # Cells make runs and noise. Seeking longer matches is many times slower and gains little.
-    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
-    for strip in strips:
-        unfiltered = np.pad(strip, ((0, 0), (1, 0)))
-        if data := compressor.compress(unfiltered.tobytes()):
-            _chunk(file, b"IDAT", data)
-    _chunk(file, b"IDAT", compressor.flush())
+    _chunk(file, b"IHDR", struct.pack(">IIBBBBB", columns, rows, header.depth, kind, 0, 0, 0))
+    if header.in_colour:
+        _chunk(file, b"iCCP", b"sRGB\0\0" + zlib.compress(srgb_profile()))
+    if header.dpi:
+        a_metre = round(header.dpi * _INCHES_A_METRE)
+        _chunk(file, b"pHYs", struct.pack(">IIB", a_metre, a_metre, 1))
+    if header.description:
+        _chunk(file, b"tEXt", b"Description\0" + header.description.encode("ascii"))
+
+    # Blocks deflated apart join into one stream, if each ends on a byte and none is marked last.
+    checksum = zlib.adler32(b"")
+    _chunk(file, b"IDAT", _ZLIB_HEADER)
+    for filtered, deflated in encoded_blocks(header, strips, partial(_encode, header)):
+        checksum = zlib.adler32(filtered.data, checksum)
+        _chunk(file, b"IDAT", deflated)
+    _chunk(file, b"IDAT", compressor(-zlib.MAX_WBITS).flush() + struct.pack(">I", checksum))
     _chunk(file, b"IEND", b"")
+
+
+def read_description(file: BinaryIO) -> str:
+    # Image.open would take a poster for a decompression bomb, though no pixel is read.
+    from PIL.PngImagePlugin import PngImageFile
+
+    return str(PngImageFile(file).info.get("Description", ""))
+
+
+def _encode(header: Header, block: Pixels) -> tuple[NDArray[np.uint8], bytes]:
+    rows = block.astype(block.dtype.newbyteorder(">"), order="C", copy=False).view(np.uint8)
+    filtered = np.empty((len(rows), 1 + header.row_bytes), np.uint8)
+    if header.in_colour:
+        filtered[:, 0] = _SUB_FILTER
+        subtract_left(rows, header.row_bytes // header.shape[1], out=filtered[:, 1:])
+    else:
+        filtered[:, 0], filtered[:, 1:] = _NO_FILTER, rows
+    deflate = compressor(-zlib.MAX_WBITS)
+    return filtered, deflate.compress(filtered.data) + deflate.flush(zlib.Z_SYNC_FLUSH)
 
 
 def _chunk(file: BinaryIO, kind: bytes, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Rectangles of cells."""
+"""Rectangles of cells or pixels."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,7 @@ STRIP_CELLS = 1 << 21
 
 
 class Region(NamedTuple):
-    """A rectangle of a board. Any tuple (top, left, rows, columns) will do in its place."""
+    """A part of a board or picture. Any tuple (top, left, rows, columns) will do instead."""
 
     top: int
     left: int
@@ -21,8 +21,10 @@ class Region(NamedTuple):
     columns: int
 
     @classmethod
-    def within(cls, shape: tuple[int, int], region: "RegionLike" = None) -> "Region":
-        """`region`, checked against a board of `shape`. None means the whole board."""
+    def within(
+        cls, shape: tuple[int, int], region: "RegionLike" = None, whole: str = "board"
+    ) -> "Region":
+        """`region`, checked against a `whole` of `shape`. None means all of it."""
         if region is None:
             return cls(0, 0, *shape)
         given = region.tolist() if isinstance(region, np.ndarray) else region
@@ -35,7 +37,7 @@ class Region(NamedTuple):
         if checked.bottom > shape[0] or checked.right > shape[1]:
             raise InputError(
                 f"the {format_size(checked.shape)} region at x={checked.left}, y={checked.top} "
-                f"reaches outside the {format_size(shape)} board"
+                f"reaches outside the {format_size(shape)} {whole}"
             )
         return checked
 
@@ -64,3 +66,16 @@ class Region(NamedTuple):
 
 
 RegionLike = tuple[int, int, int, int] | None
+ShapeLike = int | tuple[int, int]
+
+
+def rows_and_columns(shape: ShapeLike, what: str, longest_side: int) -> tuple[int, int]:
+    """`shape`, checked. One number means a square."""
+    given = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    sides = given if isinstance(given, tuple | list) else (given, given)
+    if len(sides) != 2:
+        raise InputError(f"{what}'s shape is (rows, columns), not {shape!r}")
+    return (
+        whole_number(sides[0], f"{what}'s height", 1, longest_side),
+        whole_number(sides[1], f"{what}'s width", 1, longest_side),
+    )

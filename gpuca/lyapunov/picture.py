@@ -1,0 +1,63 @@
+"""A recipe, drawn."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpuca.devices import Device
+from gpuca.lyapunov.frame import Frame
+from gpuca.lyapunov.palette import Colouring, fitted_scale
+from gpuca.lyapunov.recipe import Recipe
+from gpuca.lyapunov.style import Style
+from gpuca.lyapunov.tiling import Progress, Tiling
+from gpuca.media import Header, Pixels
+from gpuca.region import RegionLike
+
+_SURVEY_SHAPE = (128, 128)
+
+
+class Picture:
+    """Making one checks that the device can draw it, and computes nothing."""
+
+    def __init__(self, recipe: Recipe, device: Device, region: RegionLike = None) -> None:
+        self.recipe, self._device = recipe, device
+        self.frame = recipe.frame(recipe.style.supersample)
+        self._tiling = Tiling(self.frame, recipe.style.precision, device, region)
+        self.pixel_count = math.prod(self._tiling.region.shape)
+
+    @cached_property
+    def colouring(self) -> Colouring:
+        """Fitted to the whole view, so that every size and crop of it has the same colours."""
+        whole = Frame.of(self.recipe.view, _SURVEY_SHAPE)
+        return fitted_colouring(self.recipe.style, [whole], self._device)
+
+    def strips(self, progress: Progress) -> Iterable[Pixels]:
+        return self._tiling.pixel_strips(self.colouring, progress)
+
+    def pixels(self, progress: Progress = None) -> Pixels:
+        return self._tiling.pixels(self.colouring, progress)
+
+    def facts(self) -> dict[str, Any]:
+        return self._tiling.facts() | {"scale": self.colouring.scale}
+
+    def header(self) -> Header:
+        style = replace(self.recipe.style, scale=self.colouring.scale)
+        text = replace(self.recipe, style=style).to_json(self._tiling.facts())
+        return Header(self.frame.shape, True, style.depth, self.recipe.size.dpi, text)
+
+
+def fitted_colouring(style: Style, frames: Sequence[Frame], device: Device) -> Colouring:
+    """At the style's scale, or else at one that suits all of `frames`."""
+    precision = "auto" if device.has_float64 else "float32"
+    surveys = (Tiling(survey(frame), precision, device).exponents() for frame in frames)
+    scale = style.scale or fitted_scale(np.concatenate([each.ravel() for each in surveys]))
+    return Colouring(style.palette, scale, style.depth)
+
+
+def survey(frame: Frame, side: int = 1) -> Frame:
+    """The same ranges on a small grid, whatever the frame's size."""
+    return replace(frame, shape=_SURVEY_SHAPE, side=side)

@@ -1,0 +1,60 @@
+"""One picture, or its exponents, to a file."""
+
+import math
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from gpuca.devices import Device
+from gpuca.lyapunov.picture import Picture
+from gpuca.lyapunov.recipe import Recipe
+from gpuca.lyapunov.tiling import Progress, Tiling
+from gpuca.media import npy, stills
+from gpuca.output import check_writable, checked_suffix, replacing
+from gpuca.region import RegionLike
+
+Facts = dict[str, Any]
+
+
+class Output(Protocol):
+    """Files to be written. Making one checks all that can be checked beforehand."""
+
+    pixel_count: int
+
+    def write(self, progress: Progress) -> list[Facts]:
+        """Returns what each file shows."""
+
+
+def still(path: Path, recipe: Recipe, device: Device) -> Output:
+    is_npy = checked_suffix("write", path, (*stills.SUFFIXES, ".npy")) == ".npy"
+    return (_ExponentFile if is_npy else _PictureFile)(path, recipe, device)
+
+
+def exponent_tiling(recipe: Recipe, device: Device, region: RegionLike = None) -> Tiling:
+    precision = "float32" if recipe.style.precision == "float32" else "float64"
+    return Tiling(recipe.frame(side=1), precision, device, region)
+
+
+class _PictureFile:
+    def __init__(self, path: Path, recipe: Recipe, device: Device) -> None:
+        self._path, self._picture = path, Picture(recipe, device)
+        self.pixel_count = self._picture.pixel_count
+        check_writable(path)
+
+    def write(self, progress: Progress) -> list[Facts]:
+        stills.write(self._path, self._picture.header(), self._picture.strips(progress))
+        return [{"file": str(self._path), **self._picture.facts()}]
+
+
+class _ExponentFile:
+    def __init__(self, path: Path, recipe: Recipe, device: Device) -> None:
+        self._path, self._tiling = path, exponent_tiling(recipe, device)
+        self.pixel_count = math.prod(self._tiling.frame.shape)
+        check_writable(path, self.pixel_count * np.dtype(self._tiling.precision).itemsize)
+
+    def write(self, progress: Progress) -> list[Facts]:
+        tiling = self._tiling
+        with replacing(self._path) as file:
+            npy.write(file, tiling.frame.shape, tiling.precision, tiling.exponent_strips(progress))
+        return [{"file": str(self._path), **tiling.facts()}]

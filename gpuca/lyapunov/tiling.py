@@ -1,0 +1,114 @@
+"""A frame, computed a tile at a time and handed over in strips of whole rows."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpuca.devices import HOST, Device, KernelDevice
+from gpuca.errors import DeviceError
+from gpuca.lyapunov.engine import Engine
+from gpuca.lyapunov.frame import Frame
+from gpuca.lyapunov.kernel_engine import KernelEngine
+from gpuca.lyapunov.numpy_engine import NumpyEngine
+from gpuca.lyapunov.orbits import FIRST_CONSTANT_ROW, Orbits, Reals
+from gpuca.lyapunov.palette import Colouring
+from gpuca.media import Pixels
+from gpuca.quantities import format_size
+from gpuca.region import Region, RegionLike
+
+Progress = Callable[[int], object] | None
+"""Called now and then with the number of pixels done."""
+
+_CPU_STRIP_BYTES, _GPU_STRIP_BYTES = 4 << 20, 16 << 20
+_MOST_TABLE_ENTRIES = 1 << 21
+_WHOLE_BANDS = 24  # rows; a multiple of every device's band
+
+
+class Tiling:
+    """Making one checks that the device can draw the frame, and computes nothing."""
+
+    def __init__(
+        self, frame: Frame, precision: str, device: Device, region: RegionLike = None
+    ) -> None:
+        self.frame, self.precision, self._device = frame, frame.precision_for(precision), device
+        self.region = Region.within(frame.shape, region, "picture")
+        if self.precision == "float64" and not device.has_float64:
+            raise DeviceError(
+                f"this needs float64, which device {device.name} lacks; use another device, such "
+                "as numpy, or ask for float32 and accept its errors"
+            )
+        self._orbits = Orbits.of(frame, self.precision)
+
+    def exponent_strips(self, progress: Progress = None) -> Iterator[Reals]:
+        return self._strips(self._engine().exponents, self.precision, progress)
+
+    def pixel_strips(self, colouring: Colouring, progress: Progress = None) -> Iterator[Pixels]:
+        make_tile = partial(self._engine().pixels, colouring=colouring)
+        return self._strips(make_tile, (colouring.dtype, 3), progress)
+
+    def exponents(self, progress: Progress = None) -> Reals:
+        return self._joined(self.exponent_strips(progress), self.precision)
+
+    def pixels(self, colouring: Colouring, progress: Progress = None) -> Pixels:
+        return self._joined(self.pixel_strips(colouring, progress), (colouring.dtype, 3))
+
+    def facts(self) -> dict[str, Any]:
+        frame = self.frame
+        return {
+            "word": frame.view.word,
+            "a": frame.a,
+            "b": frame.b,
+            "width": frame.shape[1],
+            "height": frame.shape[0],
+            "precision": self.precision,
+        }
+
+    def _engine(self) -> Engine:
+        if isinstance(self._device, KernelDevice):
+            return KernelEngine(self._device, self._orbits)
+        return NumpyEngine(self._orbits)
+
+    def _strips(
+        self, make_tile: Callable[..., NDArray[Any]], pixel: DTypeLike, progress: Progress
+    ) -> Iterator[NDArray[Any]]:
+        frame, region, orbits = self.frame, self.region, self._orbits
+        longest = _MOST_TABLE_ENTRIES // (frame.side * (FIRST_CONSTANT_ROW + orbits.constant_count))
+        strip_bytes = _GPU_STRIP_BYTES if self._device.is_gpu else _CPU_STRIP_BYTES
+        height = min(strip_bytes // (region.columns * np.dtype(pixel).itemsize), longest)
+        height = height - height % _WHOLE_BANDS or max(height, 1)
+        across = lru_cache(1)(partial(orbits.table, frame.across))
+
+        def report(before: int, pixels: int, share: float) -> None:
+            if progress:
+                progress(before + int(share * pixels))
+
+        done = 0
+        for top in range(region.top, region.bottom, height):
+            rows, tiles = min(height, region.bottom - top), []
+            down = orbits.table(frame.down, top, rows)
+            for left in range(region.left, region.right, longest):
+                columns = min(longest, region.right - left)
+                report_share = partial(report, done, rows * columns)
+                tiles.append(make_tile(across(left, columns), down, report=report_share))
+                report_share(1)
+                done += rows * columns
+            yield np.hstack(tiles) if len(tiles) > 1 else tiles[0]
+
+    def _joined(self, strips: Iterator[NDArray[Any]], pixel: DTypeLike) -> NDArray[Any]:
+        shape = self.region.shape
+        size = math.prod(shape) * np.dtype(pixel).itemsize
+        HOST.check_room(f"an array of {format_size(shape)} pixels, unlike a file,", size)
+        whole, top = np.empty(shape, pixel), 0
+        for strip in strips:
+            whole[top : top + len(strip)] = strip
+            top += len(strip)
+        return whole
+
+
+def after(pixels: int, progress: Progress) -> Progress:
+    """For a later part of a job, of which `pixels` are already done."""
+    return (lambda done: progress(pixels + done)) if progress else None

@@ -1,0 +1,79 @@
+"""GIF and MP4, written a frame at a time. Frames are 8-bit sRGB."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from importlib.util import find_spec
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from gpuca.errors import InputError
+from gpuca.media import Pixels
+from gpuca.output import check_writable, checked_suffix, replacing
+from gpuca.quantities import format_size, real_number
+
+SUFFIXES = (".gif", ".mp4")
+
+_LONGEST_SIDE = 8192
+# Players slow a GIF down if its frames last less than two hundredths of a second.
+_MOST_FRAMES_A_SECOND = {".gif": 50, ".mp4": 240}
+_BT709 = _LIMITED_RANGE = 1
+
+
+class Animation:
+    """A file to be written. Making one checks all that can be checked beforehand."""
+
+    def __init__(self, path: Path, shape: tuple[int, int], fps: float) -> None:
+        self._path, self._shape = path, shape
+        self._format = checked_suffix("write", path, SUFFIXES)
+        self._fps = real_number(fps, "fps", 0.1, _MOST_FRAMES_A_SECOND[self._format])
+        size = format_size(shape)
+        if max(shape) > _LONGEST_SIDE:
+            raise InputError(f"an animation is at most {_LONGEST_SIDE} pixels a side, not {size}")
+        if self._format == ".mp4":
+            if shape[0] % 2 or shape[1] % 2:
+                raise InputError(f"an MP4's width and height must be even, not {size}")
+            if not find_spec("av"):
+                raise InputError("MP4 needs PyAV: pip install '.[video]' in gpuca's folder")
+        check_writable(path)
+
+    def write(self, frames: Iterable[Pixels], typical: Callable[[], Pixels]) -> None:
+        """`typical` gives a picture with the colours of all the frames, for a GIF to share."""
+        with replacing(self._path) as file:
+            if self._format == ".gif":
+                self._write_gif(file, frames, typical())
+            else:
+                self._write_mp4(file, frames)
+
+    def _write_gif(self, file: BinaryIO, frames: Iterable[Pixels], typical: Pixels) -> None:
+        # Image.save would hold every frame in memory.
+        from PIL import GifImagePlugin, Image
+
+        shared = Image.fromarray(typical).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=100)
+        for index, frame in enumerate(frames):
+            # Dithering would shimmer from frame to frame.
+            image = Image.fromarray(frame).quantize(palette=shared, dither=Image.Dither.NONE)
+            if index == 0:
+                file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
+            start, end = (round(100 * each / self._fps) for each in (index, index + 1))
+            file.writelines(GifImagePlugin.getdata(image, duration=10 * (end - start)))
+        file.write(b";")
+
+    def _write_mp4(self, file: BinaryIO, frames: Iterable[Pixels]) -> None:
+        import av
+
+        rate = Fraction(self._fps).limit_denominator(1001)
+        with av.open(file, "w", format="mp4") as container:
+            stream = container.add_stream("h264", rate, {"crf": "16", "preset": "fast"})
+            codec = stream.codec_context
+            codec.height, codec.width = self._shape
+            codec.pix_fmt, codec.color_range = "yuv420p", _LIMITED_RANGE
+            codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+            for frame in frames:
+                rgb = av.VideoFrame.from_ndarray(np.asarray(frame, np.uint8), format="rgb24")
+                yuv = rgb.reformat(
+                    format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+                )
+                container.mux(stream.encode(yuv))
+            container.mux(stream.encode(None))

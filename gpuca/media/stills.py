@@ -1,0 +1,26 @@
+"""Picture files, in the format that their suffix names."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gpuca.errors import InputError
+from gpuca.media import Header, Pixels, png, tiff
+from gpuca.output import checked_suffix, explaining_os_errors, replacing
+
+SUFFIXES = (".png", ".tif", ".tiff")
+
+
+def write(path: Path, header: Header, strips: Iterable[Pixels]) -> None:
+    is_png = checked_suffix("write", path, SUFFIXES) == ".png"
+    with replacing(path) as file:
+        (png.write if is_png else tiff.write)(file, header, strips)
+
+
+def read_description(path: Path) -> str:
+    is_png = checked_suffix("read", path, SUFFIXES) == ".png"
+    with explaining_os_errors("read", path), path.open("rb") as file:
+        try:
+            return (png.read_description if is_png else tiff.read_description)(file)
+        except Exception as error:  # the libraries raise many kinds for a damaged file
+            kind = "PNG" if is_png else "TIFF"
+            raise InputError(f"cannot read {path}: it is not a whole {kind} file") from error

@@ -1,0 +1,212 @@
+// The Lyapunov exponents of CHAINS vectors of samples, iterated in step to hide latency.
+// gpuca/lyapunov/orbits.py derives the two forms of the map, and makes the tables and schedule.
+//
+// QUADRATIC   1: z = c - z * z, with derivative z. 0: z = z * (r - z * r / 2), with 1 - z
+// CONSTANTS   room for a sample's constants: c for each place in the word, or r and -r / 2 for
+//             each letter
+// STRETCH     steps between renormalisations
+// SCHEDULE    if defined, the schedule's contents. The steps are then unrolled, which keeps a
+//             GPU's constants in registers. A CPU reads them from its cache for nothing, so one
+//             build serves every word
+//
+// Derivatives are multiplied, not logged, and after each stretch the product's exponent moves
+// into an integer. An orbit that ends a lap exactly where it began repeats that lap for ever.
+// Such laps are counted rather than multiplied in, so a sample gets the same bits whether it
+// stops there or runs on with its neighbours.
+
+enum { CONSTANT_COUNT, WARMUP, WARMUP_PLACE, ITERATIONS, LAP, LAP_PLACE, SPELLING };
+enum { START_ROW, OFFSET_ROW, FIRST_CONSTANT_ROW };
+
+#ifdef SCHEDULE
+CONSTANT u32 known_schedule[] = {SCHEDULE};
+#define scheduled(field) known_schedule[field]
+#define UNROLL_IF_KNOWN UNROLL
+#else
+#define scheduled(field) job.schedule[field]
+#define UNROLL_IF_KNOWN KEEP_LOOP
+#endif
+
+#define EACH_CHAIN UNROLL for (int chain = 0; chain < CHAINS; chain++)
+
+// A product starts this high, since it can double at each step but shrink much faster.
+#define TOP_EXPONENT (EXPONENT_BIAS - STRETCH - 3)
+#define LEAST_DERIVATIVE with_exponent((real)1, -FRACTION_BITS - 1)
+
+typedef struct {
+    GLOBAL const u32 *schedule;
+    scalar seepage; // added at each step, so that a dying orbit never reaches slow subnormals
+    bool exits_early;
+} Job;
+
+typedef struct {
+    real start[CHAINS], offset[CHAINS], constants[CONSTANTS][CHAINS];
+} Samples;
+
+// The product of an orbit's derivatives is `product` * 2^(`twos` - TOP_EXPONENT).
+typedef struct {
+    real z[CHAINS], product[CHAINS];
+    whole twos[CHAINS];
+    whole underflow[CHAINS]; // negative once the product has lost digits
+} Orbits;
+
+FUNCTION real constant_of(const Samples *samples, u32 index, int chain)
+{
+#if VECTOR == 1 // registers cannot be indexed; with a known index, the choices fold away
+    real value = samples->constants[0][chain];
+    UNROLL for (u32 other = 1; other < CONSTANTS; other++)
+        value = index == other ? samples->constants[other][chain] : value;
+    return value;
+#else
+    return samples->constants[index][chain];
+#endif
+}
+
+FUNCTION real next_point(real z, const Samples *samples, u32 index, int chain, Job job)
+{
+#if QUADRATIC
+    return fma(-z, z, constant_of(samples, index, chain));
+#else
+    real r = constant_of(samples, index, chain);
+    return fma(z, fma(z, constant_of(samples, index + 1, chain), r), (real)job.seepage);
+#endif
+}
+
+#if QUADRATIC
+#define derivative(z) (z)
+#define times_derivative(product, z) ((product) * (z))
+#define has_escaped(z) 0
+#else
+#define derivative(z) (1 - (z))
+#define times_derivative(product, z) fma(-(z), product, product)
+#define has_escaped(z) !(((z) >= 0) & ((z) <= 2))
+#endif
+
+FUNCTION void renormalise(real *product, whole *twos)
+{
+    *twos += biased_exponent(*product) - (EXPONENT_BIAS + TOP_EXPONENT);
+    *product = with_exponent(*product, TOP_EXPONENT);
+}
+
+FUNCTION void warm_up(Orbits *orbits, const Samples *samples, u32 steps, Job job)
+{
+    UNROLL_IF_KNOWN for (u32 step = 0; step < steps; step++) {
+        u32 index = scheduled(SPELLING + step);
+        EACH_CHAIN orbits->z[chain] = next_point(orbits->z[chain], samples, index, chain, job);
+    }
+}
+
+// Steps on from `place` in the word, with a fresh product.
+FUNCTION void measure(Orbits *orbits, const Samples *samples, u32 place, u32 steps, bool floored,
+                      Job job)
+{
+    EACH_CHAIN {
+        orbits->product[chain] = with_exponent((real)1, TOP_EXPONENT);
+        orbits->twos[chain] = 0;
+    }
+    if (floored) {
+        KEEP_LOOP for (u32 step = 0; step < steps; step++) EACH_CHAIN {
+            real z = orbits->z[chain];
+            orbits->product[chain] *= fmax(fabs(derivative(z)), LEAST_DERIVATIVE);
+            renormalise(&orbits->product[chain], &orbits->twos[chain]);
+            u32 index = scheduled(SPELLING + place + step);
+            orbits->z[chain] = next_point(z, samples, index, chain, job);
+        }
+        return;
+    }
+    UNROLL_IF_KNOWN for (u32 first = 0; first < steps; first += STRETCH) {
+        u32 end = first + STRETCH < steps ? first + STRETCH : steps;
+        UNROLL_IF_KNOWN for (u32 step = first; step < end; step++) {
+            u32 index = scheduled(SPELLING + place + step);
+            EACH_CHAIN {
+                real z = orbits->z[chain];
+                orbits->product[chain] = times_derivative(orbits->product[chain], z);
+                orbits->z[chain] = next_point(z, samples, index, chain, job);
+            }
+        }
+        EACH_CHAIN {
+            // A product this low may have been subnormal earlier in the stretch.
+            orbits->underflow[chain] |= biased_exponent(orbits->product[chain]) - (STRETCH + 1);
+            renormalise(&orbits->product[chain], &orbits->twos[chain]);
+        }
+    }
+}
+
+FUNCTION bool any_moved(const Orbits *orbits, const real *before)
+{
+    whole moved = 0;
+    EACH_CHAIN moved |= orbits->z[chain] != before[chain];
+    return any_lane(moved);
+}
+
+FUNCTION void follow(Orbits *orbits, const Samples *samples, bool floored, Job job, real *exponents)
+{
+    u32 lap = scheduled(LAP), iterations = scheduled(ITERATIONS);
+    real before[CHAINS];
+    EACH_CHAIN {
+        orbits->z[chain] = samples->start[chain];
+        orbits->underflow[chain] = 0;
+    }
+    KEEP_LOOP for (u32 laps = scheduled(WARMUP) / lap; laps > 0; laps--) {
+        EACH_CHAIN before[chain] = orbits->z[chain];
+        warm_up(orbits, samples, lap, job);
+        if (job.exits_early && !any_moved(orbits, before))
+            break;
+    }
+    warm_up(orbits, samples, scheduled(WARMUP) % lap, job);
+
+    // The odd steps come first, so that only whole laps are left to skip.
+    measure(orbits, samples, scheduled(WARMUP_PLACE), iterations % lap, floored, job);
+    real product[CHAINS];
+    whole twos[CHAINS], repeats[CHAINS];
+    EACH_CHAIN {
+        product[chain] = orbits->product[chain];
+        twos[chain] = orbits->twos[chain];
+        repeats[chain] = 0;
+    }
+    int laps_left = iterations / lap;
+    KEEP_LOOP while (laps_left > 0) {
+        EACH_CHAIN before[chain] = orbits->z[chain];
+        measure(orbits, samples, scheduled(LAP_PLACE), lap, floored, job);
+        laps_left--;
+        EACH_CHAIN {
+            whole moved = orbits->z[chain] != before[chain];
+            product[chain] *= moved ? with_exponent(orbits->product[chain], 0) : (real)1;
+            repeats[chain] += moved ? (whole)0 : (whole)1;
+            twos[chain] += orbits->twos[chain];
+            renormalise(&product[chain], &twos[chain]);
+        }
+        if (job.exits_early && !any_moved(orbits, before))
+            break;
+    }
+
+    EACH_CHAIN {
+        real last_lap = log(with_exponent(orbits->product[chain], 0));
+        real sum = log(with_exponent(product[chain], 0));
+        sum = fma(to_real(repeats[chain] + laps_left), last_lap, sum);
+        sum = fma(to_real(twos[chain] + laps_left * orbits->twos[chain]), (real)LN2, sum);
+        real exponent = sum / (scalar)iterations + samples->offset[chain];
+        exponents[chain] = has_escaped(orbits->z[chain]) ? UNLIMITED : exponent;
+    }
+}
+
+// Only a nearly superstable orbit underflows. It runs again, with a floor under each derivative.
+FUNCTION void find_exponents(const Samples *samples, Job job, real *exponents)
+{
+    whole wanted[CHAINS];
+    EACH_CHAIN {
+        wanted[chain] = -1;
+        exponents[chain] = 0;
+    }
+    KEEP_LOOP for (bool floored = false;; floored = true) {
+        Orbits orbits;
+        real found[CHAINS];
+        follow(&orbits, samples, floored, job, found);
+        whole any_wanted = 0;
+        EACH_CHAIN {
+            exponents[chain] = wanted[chain] ? found[chain] : exponents[chain];
+            any_wanted |= wanted[chain] = orbits.underflow[chain] < 0;
+        }
+        if (!any_lane(any_wanted))
+            return;
+    }
+}
