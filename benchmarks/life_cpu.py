@@ -6,19 +6,16 @@ PATH is the `lifealgo` program of rokicki/lifealg. bgolly is used if it is insta
 """
 
 import math
-import multiprocessing
-import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import click
 import numpy as np
 
+from benchmarks.processes import on_cores, time_command
 from gpuca import Life
 from gpuca.devices import open_device
 from gpuca.life.bench import update_rate
@@ -36,17 +33,6 @@ CASES = [
     (ODD, "B2467/S018", "dead"),
 ]
 ROUNDS = 3
-
-
-def on_cores(cores, function, *arguments):
-    """Call a function in a fresh process, since a runtime counts its cores only once."""
-    with multiprocessing.get_context("spawn").Pool(1, _confine, (cores,)) as pool:
-        return pool.apply(function, arguments)
-
-
-def _confine(cores):
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-    os.environ["POCL_MAX_PTHREAD_COUNT"] = str(cores)
 
 
 def gpuca_rate(device, shape, rule="B3/S23", boundary="torus"):
@@ -117,34 +103,18 @@ def bgolly_rate(device, folder):
     return math.prod(SMALL) * 1000 / seconds
 
 
-def whole_command(arguments, device, folder):
-    """Seconds and peak bytes of the second of two runs."""
-    command = [sys.executable, "-m", "gpuca", "life", *arguments.split(), "--device", device]
-    for _ in range(2):
-        start = perf_counter()
-        with subprocess.Popen(
-            [*command, "-o", folder / "board.png"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise click.ClickException(process.stderr.read().decode())
-    return perf_counter() - start, usage.ru_maxrss * 1024
-
-
 @click.command()
 @click.option("--lifealg", "program", type=click.Path(exists=True, resolve_path=True))
 @click.option("--device", default="opencl")
 def main(program, device):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # First, because a child's peak memory starts from that of its parent.
         for arguments in (
             "--size 256 --seed 1 -g 300",
             "--size 65536 --seed 1 -g 1000",
             "--size 131072 --seed 1 -g 128",
         ):
-            seconds, peak = whole_command(arguments, device, folder)
-            print(f"gpuca life {arguments}: {seconds:.2f} s, {peak / 1e9:.2f} GB", flush=True)
+            time_command(f"life {arguments} -o board.png", device, folder)
 
         print(open_device(device).description)
         jobs = {(case, n): (n, gpuca_rate, device, *case) for case in CASES for n in (1, 2)}

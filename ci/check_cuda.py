@@ -1,4 +1,4 @@
-"""Compile every kernel with NVRTC, and hold Life's main loop to its budget. Needs no GPU.
+"""Compile every kernel with NVRTC, and hold the main loops to their budgets. Needs no GPU.
 
 Run it from the project's root: python -m ci.check_cuda
 """
@@ -16,9 +16,13 @@ from gpuca.bits import device_grid
 from gpuca.devices.sources import KERNELS, assemble
 from gpuca.life import plan
 from gpuca.life.world import World
+from gpuca.lyapunov import kernel_engine
+from gpuca.lyapunov.orbits import Orbits
+from gpuca.lyapunov.presets import preset
 from gpuca.quantities import ceil_div
 
 LOGIC_BUDGET = 10
+STEP_BUDGET = 4
 BOARD = 65536
 H100_MULTIPROCESSORS, REGISTERS_PER_MULTIPROCESSOR = 132, 65536
 
@@ -30,6 +34,20 @@ WORLDS = [
     World.checked(BOARD, rule, boundary)
     for rule in ("B3/S23", "B36/S23", "B2467/S018")
     for boundary in ("torus", "dead")
+]
+
+# Both forms of the map, a long word, and one too long to unroll, which has no budget.
+ORBITS = [
+    Orbits.of(preset(view).changed(word=word).frame(4), precision)
+    for view, word, precision in [
+        ("standard", "AB", "float32"),
+        ("standard", "AB", "float64"),
+        ("zircon", None, "float32"),
+        ("founding", "AABAB", "float32"),
+        ("founding", "AABAB", "float64"),
+        ("standard", "AB" * 15 + "A", "float64"),
+        ("standard", "AB" * 200 + "A", "float32"),
+    ]
 ]
 
 
@@ -55,8 +73,8 @@ def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[
     return bytes(binary), usage
 
 
-def main_loop(binary: bytes, kernel: str) -> Counter[str]:
-    """The instructions in a kernel's longest loop."""
+def loops(binary: bytes, kernel: str) -> list[Counter[str]]:
+    """The instructions in each of a kernel's loops."""
     wheel = files("nvidia-cuda-nvdisasm") or []
     nvdisasm = next(file for file in wheel if file.name == "nvdisasm").locate()
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
@@ -67,14 +85,14 @@ def main_loop(binary: bytes, kernel: str) -> Counter[str]:
     # Out-of-line paths for diverged warps follow the last exit, and jump back into the loop.
     code = code[: code.rindex("EXIT")]
     jumps = re.finditer(r"BRA.*`\((\.L_x_\d+)\)", code)
-    loops = [code[code.find(f"{jump[1]}:") : jump.end()] for jump in jumps]
-    return Counter(re.findall(r"\*/\s+(?:@!?U?P\w+\s+)?([A-Z0-9]+)", max(loops, key=len)))
+    bodies = [code[code.find(f"{jump[1]}:") : jump.end()] for jump in jumps]
+    return [Counter(re.findall(r"\*/\s+(?:@!?U?P\w+\s+)?([A-Z0-9]+)", body)) for body in bodies]
 
 
 def logic_per_kept_word(world: World, binary: bytes, registers: int) -> float:
     """Counts every trip of every thread, halo and idle lanes included, as dealt for an H100."""
     shape = plan.CUDA_SHAPE
-    loop = main_loop(binary, "life_pass")
+    loop = max(loops(binary, "life_pass"), key=Counter.total)
     logic = sum(count for name, count in loop.items() if not OTHER_UNITS.match(name))
     per_group = shape.group_size * ceil_div(registers, 8) * 8
     resident = H100_MULTIPROCESSORS * (REGISTERS_PER_MULTIPROCESSOR // per_group)
@@ -90,24 +108,48 @@ def logic_per_kept_word(world: World, binary: bytes, registers: int) -> float:
     return logic * share
 
 
+def instructions_a_step(orbits: Orbits, binary: bytes, registers: int) -> float:
+    """In the loop over measured laps: the shortest that holds a lap's arithmetic."""
+    least = orbits.lap * (2 if orbits.quadratic else 3)
+    loop = min(
+        (
+            loop
+            for loop in loops(binary, "lyapunov_pixels")
+            if sum(loop[name] for name in ("FFMA", "FMUL", "DFMA", "DMUL")) >= least
+        ),
+        key=Counter.total,
+    )
+    print(
+        f"{orbits.word[:12]:12} ({len(orbits.word):2} letters) {orbits.precision} "
+        f"{'quadratic' if orbits.quadratic else 'direct':9}, {registers} registers: "
+        f"{loop.total() / orbits.lap:.2f} instructions a step; loop {dict(loop.most_common(4))}"
+    )
+    return loop.total() / orbits.lap
+
+
 def main() -> None:
     programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
     programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
+    programs += [(o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in ORBITS]
     faults, compiled = [], set()
     for architecture in ("sm_75", "sm_90"):
-        for world, sources, constants in programs:
+        for case, sources, constants in programs:
             source = assemble(sources, {**constants, "GROUP_SIZE": plan.CUDA_SHAPE.group_size})
             binary, usage = compile_for(architecture, source)
             compiled |= set(usage)
             faults += [
-                f"{kernel} uses {spilled} bytes of stack and spills on {architecture} {world!r}"
+                f"{kernel} uses {spilled} bytes of stack and spills on {architecture} {case!r:.200}"
                 for kernel, (_, spilled) in usage.items()
                 if spilled
             ]
-            if world and architecture == "sm_90":
-                logic = logic_per_kept_word(world, binary, usage["life_pass"][0])
-                if world is WORLDS[0] and logic > LOGIC_BUDGET:
+            if architecture == "sm_90" and isinstance(case, World):
+                logic = logic_per_kept_word(case, binary, usage["life_pass"][0])
+                if case is WORLDS[0] and logic > LOGIC_BUDGET:
                     faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
+            if architecture == "sm_90" and "SCHEDULE" in constants:
+                count = instructions_a_step(case, binary, usage["lyapunov_pixels"][0])
+                if count > STEP_BUDGET:
+                    faults.append(f"{count:.2f} instructions a step exceed {STEP_BUDGET}")
 
     texts = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
     written = set(re.findall(r"^KERNEL (\w+)", texts, re.MULTILINE))

@@ -20,9 +20,11 @@ enum { START_ROW, OFFSET_ROW, FIRST_CONSTANT_ROW };
 #ifdef SCHEDULE
 CONSTANT u32 known_schedule[] = {SCHEDULE};
 #define scheduled(field) known_schedule[field]
+#define KNOWN true
 #define UNROLL_IF_KNOWN UNROLL
 #else
 #define scheduled(field) job.schedule[field]
+#define KNOWN false
 #define UNROLL_IF_KNOWN KEEP_LOOP
 #endif
 
@@ -49,25 +51,26 @@ typedef struct {
     whole underflow[CHAINS]; // negative once the product has lost digits
 } Orbits;
 
-FUNCTION real constant_of(const Samples *samples, u32 index, int chain)
+// A GPU cannot index its registers, so it chooses among them unless the loop is `unrolled`.
+FUNCTION real constant_of(const Samples *samples, u32 index, int chain, bool unrolled)
 {
-#if VECTOR == 1 // registers cannot be indexed; with a known index, the choices fold away
+    if (VECTOR > 1 || unrolled)
+        return samples->constants[index][chain];
     real value = samples->constants[0][chain];
     UNROLL for (u32 other = 1; other < CONSTANTS; other++)
         value = index == other ? samples->constants[other][chain] : value;
     return value;
-#else
-    return samples->constants[index][chain];
-#endif
 }
 
-FUNCTION real next_point(real z, const Samples *samples, u32 index, int chain, Job job)
+FUNCTION real next_point(real z, const Samples *samples, u32 index, int chain, bool unrolled,
+                         Job job)
 {
+    real first = constant_of(samples, index, chain, unrolled);
 #if QUADRATIC
-    return fma(-z, z, constant_of(samples, index, chain));
+    return fma(-z, z, first);
 #else
-    real r = constant_of(samples, index, chain);
-    return fma(z, fma(z, constant_of(samples, index + 1, chain), r), (real)job.seepage);
+    real second = constant_of(samples, index + 1, chain, unrolled);
+    return fma(z, fma(z, second, first), (real)job.seepage);
 #endif
 }
 
@@ -91,7 +94,8 @@ FUNCTION void warm_up(Orbits *orbits, const Samples *samples, u32 steps, Job job
 {
     UNROLL_IF_KNOWN for (u32 step = 0; step < steps; step++) {
         u32 index = scheduled(SPELLING + step);
-        EACH_CHAIN orbits->z[chain] = next_point(orbits->z[chain], samples, index, chain, job);
+        EACH_CHAIN
+            orbits->z[chain] = next_point(orbits->z[chain], samples, index, chain, KNOWN, job);
     }
 }
 
@@ -109,20 +113,22 @@ FUNCTION void measure(Orbits *orbits, const Samples *samples, u32 place, u32 ste
             orbits->product[chain] *= fmax(fabs(derivative(z)), LEAST_DERIVATIVE);
             renormalise(&orbits->product[chain], &orbits->twos[chain]);
             u32 index = scheduled(SPELLING + place + step);
-            orbits->z[chain] = next_point(z, samples, index, chain, job);
+            orbits->z[chain] = next_point(z, samples, index, chain, false, job);
         }
         return;
     }
-    UNROLL_IF_KNOWN for (u32 first = 0; first < steps; first += STRETCH) {
-        u32 end = first + STRETCH < steps ? first + STRETCH : steps;
-        UNROLL_IF_KNOWN for (u32 step = first; step < end; step++) {
-            u32 index = scheduled(SPELLING + place + step);
-            EACH_CHAIN {
-                real z = orbits->z[chain];
-                orbits->product[chain] = times_derivative(orbits->product[chain], z);
-                orbits->z[chain] = next_point(z, samples, index, chain, job);
-            }
+    // One loop, since NVRTC does not always unroll a loop over stretches.
+    u32 left = STRETCH;
+    UNROLL_IF_KNOWN for (u32 step = 0; step < steps; step++) {
+        u32 index = scheduled(SPELLING + place + step);
+        EACH_CHAIN {
+            real z = orbits->z[chain];
+            orbits->product[chain] = times_derivative(orbits->product[chain], z);
+            orbits->z[chain] = next_point(z, samples, index, chain, KNOWN, job);
         }
+        if (--left > 0 && step + 1 < steps)
+            continue;
+        left = STRETCH;
         EACH_CHAIN {
             // A product this low may have been subnormal earlier in the stretch.
             orbits->underflow[chain] |= biased_exponent(orbits->product[chain]) - (STRETCH + 1);
@@ -197,7 +203,7 @@ FUNCTION void find_exponents(const Samples *samples, Job job, real *exponents)
         wanted[chain] = -1;
         exponents[chain] = 0;
     }
-    KEEP_LOOP for (bool floored = false;; floored = true) {
+    UNROLL_IF_KNOWN for (int floored = 0; floored < 2; floored++) {
         Orbits orbits;
         real found[CHAINS];
         follow(&orbits, samples, floored, job, found);

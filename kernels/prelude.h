@@ -13,7 +13,8 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE)
+// Without the 1, the compiler spills registers to fit more blocks on a multiprocessor.
+#define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE, 1)
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define CONSTANT static __device__ const

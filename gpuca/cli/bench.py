@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from itertools import chain
 
 import click
 
@@ -9,11 +10,12 @@ from gpuca.cli.options import SIZE, device_option, json_option
 from gpuca.cli.progress import announce
 from gpuca.devices import open_device
 from gpuca.life import bench as life_bench
+from gpuca.lyapunov import bench as lyapunov_bench
 
 
 @click.command()
 @click.option(
-    "--size", type=SIZE, metavar="WxH", help="Life's board.  [default: 65536 on a GPU, else 4096]"
+    "--size", type=SIZE, metavar="WxH", help="Cells or samples.  [default: to suit the device]"
 )
 @click.option(
     "--seconds",
@@ -29,9 +31,11 @@ def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_j
     chosen = open_device(device)
     announce(chosen, device)
     results = []
-    for row in life_bench.measure(chosen, size, seconds):
+    for row in chain(
+        *(each.measure(chosen, size, seconds) for each in (life_bench, lyapunov_bench))
+    ):
         results.append(asdict(row))
-        line = f"{row.system:6}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
+        line = f"{row.system:10}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
         click.echo(line, err=as_json)
     if as_json:
         report = {"device": chosen.name, "description": chosen.description, "results": results}

@@ -50,10 +50,10 @@ class Animation:
         # Image.save would hold every frame in memory.
         from PIL import GifImagePlugin, Image
 
-        shared = Image.fromarray(typical).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=100)
+        palette = _SharedPalette(typical)
         for index, frame in enumerate(frames):
-            # Dithering would shimmer from frame to frame.
-            image = Image.fromarray(frame).quantize(palette=shared, dither=Image.Dither.NONE)
+            image = Image.fromarray(palette.indices(frame))
+            image.putpalette(palette.colours.astype(np.uint8).tobytes())
             if index == 0:
                 file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
             start, end = (round(100 * each / self._fps) for each in (index, index + 1))
@@ -77,3 +77,23 @@ class Animation:
                 )
                 container.mux(stream.encode(yuv))
             container.mux(stream.encode(None))
+
+
+class _SharedPalette:
+    """Nearest colours. Dithering would shimmer, and Pillow's coarse search would add bands."""
+
+    def __init__(self, typical: Pixels) -> None:
+        from PIL import Image
+
+        reduced = Image.fromarray(typical).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=100)
+        self.colours = np.array(reduced.getpalette(), np.float32).reshape(-1, 3)
+        self._nearest = np.full((256, 256, 256), -1, np.int16)
+
+    def indices(self, frame: Pixels) -> Pixels:
+        keys = np.ravel_multi_index(tuple(np.moveaxis(frame, 2, 0)), self._nearest.shape)
+        new = np.unique(keys[self._nearest.take(keys) < 0])
+        for part in np.array_split(new, len(new) // 4096 + 1):
+            rgb = np.stack(np.unravel_index(part, self._nearest.shape), axis=1, dtype=np.float32)
+            distances = (self.colours**2).sum(axis=1) - 2 * rgb @ self.colours.T
+            self._nearest.put(part, distances.argmin(axis=1))
+        return np.asarray(self._nearest.take(keys), np.uint8)

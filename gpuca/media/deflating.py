@@ -44,9 +44,10 @@ def subtract_left(rows: Pixels, distance: int, out: Pixels) -> Pixels:
     return out
 
 
-def compressor(window_bits: int) -> "zlib._Compress":
-    # Our pictures are runs and noise. Seeking longer matches is many times slower and gains little.
-    return zlib.compressobj(wbits=window_bits, strategy=zlib.Z_RLE)
+def compressor(header: Header, window_bits: int) -> "zlib._Compress":
+    # The default level takes five times as long to save a fifth. Grey cells are runs and noise.
+    strategy = zlib.Z_DEFAULT_STRATEGY if header.in_colour else zlib.Z_RLE
+    return zlib.compressobj(zlib.Z_BEST_SPEED, wbits=window_bits, strategy=strategy)
 
 
 def _blocks(strips: Iterable[Pixels], rows: int) -> Iterator[Pixels]:

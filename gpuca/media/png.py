@@ -17,7 +17,7 @@ LONGEST_SIDE = 2**31 - 1
 
 _GREY, _RGB = 0, 2
 _NO_FILTER, _SUB_FILTER = 0, 1
-_ZLIB_HEADER = b"\x78\x01"
+_ZLIB_HEADER, _EMPTY_LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 _INCHES_A_METRE = 1 / 0.0254
 
 
@@ -40,7 +40,7 @@ def write(file: BinaryIO, header: Header, strips: Iterable[Pixels]) -> None:
     for filtered, deflated in encoded_blocks(header, strips, partial(_encode, header)):
         checksum = zlib.adler32(filtered.data, checksum)
         _chunk(file, b"IDAT", deflated)
-    _chunk(file, b"IDAT", compressor(-zlib.MAX_WBITS).flush() + struct.pack(">I", checksum))
+    _chunk(file, b"IDAT", _EMPTY_LAST_BLOCK + struct.pack(">I", checksum))
     _chunk(file, b"IEND", b"")
 
 
@@ -59,7 +59,7 @@ def _encode(header: Header, block: Pixels) -> tuple[NDArray[np.uint8], bytes]:
         subtract_left(rows, header.row_bytes // header.shape[1], out=filtered[:, 1:])
     else:
         filtered[:, 0], filtered[:, 1:] = _NO_FILTER, rows
-    deflate = compressor(-zlib.MAX_WBITS)
+    deflate = compressor(header, -zlib.MAX_WBITS)
     return filtered, deflate.compress(filtered.data) + deflate.flush(zlib.Z_SYNC_FLUSH)
 
 

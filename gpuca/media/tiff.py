@@ -47,5 +47,5 @@ def read_description(file: BinaryIO) -> str:
 
 def _encode(header: Header, block: Pixels) -> bytes:
     differences = subtract_left(block, header.channels, out=np.empty(block.shape, block.dtype))
-    deflate = compressor(zlib.MAX_WBITS)
+    deflate = compressor(header, zlib.MAX_WBITS)
     return deflate.compress(differences.data) + deflate.flush()
