@@ -3,7 +3,6 @@
 import io
 import json
 
-import av
 import numpy as np
 import pytest
 import tifffile
@@ -32,7 +31,7 @@ def description(path):
 def read_with_16_bits(path):
     if path.suffix != ".png":
         return tifffile.imread(path)
-    with av.open(path) as container:
+    with pytest.importorskip("av").open(path) as container:
         return next(container.decode()).to_ndarray(format="rgb48le")
 
 
@@ -126,6 +125,8 @@ def test_an_interrupted_render_spares_the_earlier_file(fractal, name, tmp_path):
         if done >= 256:
             raise KeyboardInterrupt
 
+    if name == "a.mp4":
+        pytest.importorskip("av")
     (path := tmp_path / name).write_text("earlier")
     is_zoom = path.suffix in (".gif", ".mp4")
     save, options = (fractal.save_zoom, {"zoom": 2}) if is_zoom else (fractal.save, {})
@@ -146,10 +147,11 @@ def test_refusals_come_before_any_work(fractal, tmp_path, monkeypatch):
     for options, message in [
         ({"zoom": 1e15}, "finer than float64"),
         ({"zoom": 2, "towards": (1, 3.5)}, "within the view"),
-        ({"zoom": 2, "shape": 15}, "must be even"),
     ]:
         with pytest.raises(InputError, match=message):
-            fractal.save_zoom(tmp_path / "a.mp4", **options)
+            fractal.save_zoom(tmp_path / "a.gif", **options)
+    with pytest.raises(InputError, match="must be even"):
+        fractal.save_zoom(tmp_path / "a.mp4", 15, zoom=2)
     assert not list(tmp_path.iterdir())
 
 
@@ -186,6 +188,7 @@ def test_a_gif_shares_one_palette_and_one_scale(device, tmp_path):
 
 
 def test_an_mp4_is_bt709_and_keeps_its_colours(tmp_path):
+    av = pytest.importorskip("av")
     fractal = Lyapunov("C", fixed={"C": 2.5}, device="numpy", **QUICK)
     fractal.save_zoom(tmp_path / "a.mp4", (16, 32), zoom=2, frames=4, palette="ember", scale=1)
     with av.open(tmp_path / "a.mp4") as container:

@@ -35,10 +35,14 @@ _UNITS = {"mm": 1, "cm": 10, "m": 1000} | dict.fromkeys(
 _LENGTH = rf"([0-9]{{1,9}}/[1-9][0-9]?|[0-9]{{0,9}}\.?[0-9]{{1,20}}) ?({'|'.join(_UNITS)})?"
 
 
+def named_sides(paper: str) -> tuple[float, float] | None:
+    return _NAMED.get(re.sub(r"^\s*us|[\s_-]", "", str(paper).lower()))
+
+
 def width_and_height(paper: str, orientation: str | None, is_wide: bool) -> tuple[float, float]:
     """Without an orientation, a named size follows `is_wide` and any other stays as typed."""
     text = " ".join(str(paper).lower().split())
-    if sides := _NAMED.get(re.sub("^us|[ _-]", "", text)):
+    if sides := named_sides(text):
         orientation = orientation or ("landscape" if is_wide else "portrait")
     elif (match := re.fullmatch(rf"{_LENGTH} ?[x\N{{MULTIPLICATION SIGN}}] ?{_LENGTH}", text)) and (
         unit := match[4]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TypedDict
 
 from gpuca.errors import InputError
-from gpuca.lyapunov.paper import INCH, millimetres, width_and_height
+from gpuca.lyapunov.paper import INCH, millimetres, named_sides, width_and_height
 from gpuca.media import MOST_PIXELS
 from gpuca.quantities import format_size, one_of, real_number
 from gpuca.region import ShapeLike, rows_and_columns
@@ -51,8 +51,8 @@ class Size:
             new = {"shape": _checked(shape), "crop": self.crop}
         if paper is not None:
             new |= {"paper": paper, "shape": None, "dpi": self.dpi or _USUAL_DPI}
-            # A size typed as WIDTHxHEIGHT has its own orientation.
-            new["orientation"] = None
+            if not named_sides(paper):  # WIDTHxHEIGHT has its own orientation
+                new["orientation"] = None
         if new.get("paper") is None and (orientation, bleed) != (None, None):
             raise InputError("orientation and bleed belong to a paper size; give one, such as A0")
         if orientation is not None:

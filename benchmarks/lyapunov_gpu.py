@@ -1,0 +1,74 @@
+"""Lyapunov fractals on a GPU: the kernel against the card's arithmetic, and an A0 poster.
+
+python -m benchmarks.lyapunov_gpu
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import click
+
+from benchmarks.processes import time_command
+from gpuca import Lyapunov
+from gpuca.devices import open_device
+from gpuca.lyapunov.bench import require_alike
+from gpuca.lyapunov.kernel_engine import KernelEngine
+from gpuca.lyapunov.orbits import Orbits
+from gpuca.lyapunov.palette import Colouring
+from gpuca.lyapunov.presets import preset
+from gpuca.measuring import best_seconds
+
+# So many samples a pixel that copying the result takes next to no time.
+PIXELS, SAMPLES = 1024, 16
+
+
+def issue_rate(device):
+    """The float32 multiply-adds that a CUDA card can start in a second."""
+    import cupy
+
+    card = cupy.cuda.Device(int(device.name.partition(":")[2]))
+    lanes = 64 if int(card.compute_capability) <= 80 else 128
+    return card.attributes["MultiProcessorCount"] * lanes * card.attributes["ClockRate"] * 1e3
+
+
+def report_kernel(name, device, pixels, exits_early):
+    recipe = preset(name).changed(shape=pixels)
+    frame, view = recipe.frame(SAMPLES), recipe.view
+    orbits = Orbits.of(frame, "float32")
+    tables = [orbits.table(axis, 0, pixels) for axis in (frame.across, frame.down)]
+    engine, colouring = (
+        KernelEngine(device, orbits, exits_early),
+        Colouring(recipe.style.palette, 1, 8),
+    )
+    seconds = best_seconds(partial(engine.pixels, *tables, colouring, lambda share: None), 1.0)
+    samples = (pixels * SAMPLES) ** 2 / seconds
+    line = (
+        f"{name:9} early exit {'on' if exits_early else 'off':3} {samples * view.steps:.3e} steps/s"
+    )
+    if device.runtime == "cuda" and not exits_early:
+        a_sample = view.steps * (1 if orbits.quadratic else 2) + view.iterations
+        line += (
+            f"; the map alone takes {samples * a_sample / issue_rate(device):.0%} of the issue rate"
+        )
+    print(line, flush=True)
+
+
+@click.command()
+@click.option("--device", default="cuda")
+@click.option("--pixels", default=PIXELS, help="The side of the kernel's tile.")
+@click.option("--paper", default="A0")
+def main(device, pixels, paper):
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("poster.tif", "poster.png"):
+            time_command(f"lyapunov AB --paper {paper} -o {name}", device, Path(folder))
+    chosen = open_device(device)
+    print(chosen.description)
+    require_alike(*(Lyapunov(device=d).render(64) for d in (device, "numpy")), 1, "pixels", device)
+    for name in ("standard", "zircon", "founding"):
+        for exits_early in (False, True):
+            report_kernel(name, chosen, pixels, exits_early)
+
+
+if __name__ == "__main__":
+    main()
