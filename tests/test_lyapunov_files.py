@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageCms, ImageSequence
+from PIL import Image, ImageCms, ImageSequence, PngImagePlugin
 
 from gpuca import FileError, InputError, Lyapunov, Palette
 from gpuca.lyapunov import tiling
@@ -97,6 +97,20 @@ def test_format_1_opens(name):
     path = ROOT / "tests" / "stored" / name
     with Image.open(path) as image:
         assert np.abs(Lyapunov.load(path, device="numpy").render() / 1 - image).max() <= 1
+
+
+@pytest.mark.parametrize("method", ["add_text", "add_itxt"])
+def test_parameters_are_found_where_editors_leave_them(fractal, method, tmp_path):
+    fractal.save(path := tmp_path / "a.png", (4, 6))
+    info = PngImagePlugin.PngInfo()
+    getattr(info, method)("Description", stills.read_description(path), zip=True)
+    Image.new("RGB", (2, 2)).save(path)
+    content = path.read_bytes()
+    with path.open("wb") as file:
+        file.write(content[:-12])
+        PngImagePlugin.putchunk(file, *info.chunks[0][:2])
+        file.write(content[-12:])
+    assert Lyapunov.load(path, device="numpy").view == fractal.view
 
 
 @pytest.mark.parametrize(

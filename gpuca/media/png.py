@@ -15,6 +15,7 @@ from gpuca.media.deflating import compressor, encoded_blocks, subtract_left
 
 LONGEST_SIDE = 2**31 - 1
 
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB = 0, 2
 _NO_FILTER, _SUB_FILTER = 0, 1
 _ZLIB_HEADER, _EMPTY_LAST_BLOCK = b"\x78\x01", b"\x03\x00"
@@ -24,7 +25,7 @@ _INCHES_A_METRE = 1 / 0.0254
 def write(file: BinaryIO, header: Header, strips: Iterable[Pixels]) -> None:
     """From strips of whole rows."""
     (rows, columns), kind = header.shape, _RGB if header.in_colour else _GREY
-    file.write(b"\x89PNG\r\n\x1a\n")
+    file.write(_SIGNATURE)
     _chunk(file, b"IHDR", struct.pack(">IIBBBBB", columns, rows, header.depth, kind, 0, 0, 0))
     if header.in_colour:
         _chunk(file, b"iCCP", b"sRGB\0\0" + zlib.compress(srgb_profile()))
@@ -45,10 +46,18 @@ def write(file: BinaryIO, header: Header, strips: Iterable[Pixels]) -> None:
 
 
 def read_description(file: BinaryIO) -> str:
-    # Image.open would take a poster for a decompression bomb, though no pixel is read.
-    from PIL.PngImagePlugin import PngImageFile
+    # Editors may move text after the pixels, where Image.open reaches only by decoding them all.
+    from PIL.PngImagePlugin import PngStream
 
-    return str(PngImageFile(file).info.get("Description", ""))
+    if file.read(len(_SIGNATURE)) != _SIGNATURE:
+        raise ValueError("not a PNG")
+    stream = PngStream(file)
+    while "Description" not in stream.im_text and (chunk := stream.read())[0] != b"IEND":
+        kind, start, length = chunk
+        if kind in (b"tEXt", b"zTXt", b"iTXt"):
+            stream.call(kind, start, length)
+        file.seek(start + length + 4)
+    return str(stream.im_text.get("Description", ""))
 
 
 def _encode(header: Header, block: Pixels) -> tuple[NDArray[np.uint8], bytes]:
