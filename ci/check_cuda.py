@@ -49,6 +49,7 @@ ORBITS = [
         ("standard", "AB" * 200 + "A", "float32"),
     ]
 ]
+ESCAPING = Orbits.of(preset("standard").changed(a=(0, 5)).frame(4), "float32")
 
 
 def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[int, int]]]:
@@ -130,7 +131,9 @@ def instructions_a_step(orbits: Orbits, binary: bytes, registers: int) -> float:
 def main() -> None:
     programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
     programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
-    programs += [(o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in ORBITS]
+    programs += [
+        (o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)
+    ]
     faults, compiled = [], set()
     for architecture in ("sm_75", "sm_90"):
         for case, sources, constants in programs:
@@ -148,7 +151,7 @@ def main() -> None:
                     faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
             if architecture == "sm_90" and "SCHEDULE" in constants:
                 count = instructions_a_step(case, binary, usage["lyapunov_pixels"][0])
-                if count > STEP_BUDGET:
+                if case is not ESCAPING and count > STEP_BUDGET:
                     faults.append(f"{count:.2f} instructions a step exceed {STEP_BUDGET}")
 
     texts = "".join(path.read_text() for path in KERNELS.glob("*.cl"))

@@ -2,6 +2,8 @@
 // gpuca/lyapunov/orbits.py derives the two forms of the map, and makes the tables and schedule.
 //
 // QUADRATIC   1: z = c - z * z, with derivative z. 0: z = z * (r - z * r / 2), with 1 - z
+// MAY_ESCAPE  1 if a rate reaches 4. An orbit that leaves [0, 2] is then sent to infinity, since
+//             low rates could otherwise bring it back to 0
 // CONSTANTS   room for a sample's constants: c for each place in the word, or r and -r / 2 for
 //             each letter
 // STRETCH     steps between renormalisations
@@ -70,7 +72,8 @@ FUNCTION real next_point(real z, const Samples *samples, u32 index, int chain, b
     return fma(-z, z, first);
 #else
     real second = constant_of(samples, index + 1, chain, unrolled);
-    return fma(z, fma(z, second, first), (real)job.seepage);
+    z = fma(z, fma(z, second, first), (real)job.seepage);
+    return MAY_ESCAPE ? (z > 2 ? UNLIMITED : z) : z;
 #endif
 }
 

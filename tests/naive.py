@@ -63,14 +63,15 @@ def lyapunov(word, a, b, shape, warmup=200, iterations=1000, x0=0.5, **fixed):
     """In float64, with a from left to right and b from bottom to top."""
     rows, columns = ((np.arange(side) + 0.5) / side for side in shape)
     rates = {"A": a[0] + (a[1] - a[0]) * columns, "B": (b[1] - (b[1] - b[0]) * rows)[:, None]}
-    x, total = np.full(shape, x0), np.zeros(shape)
+    x, total, escaped = np.full(shape, x0), np.zeros(shape), np.zeros(shape, bool)
     with np.errstate(all="ignore"):
         for step in range(warmup + iterations):
             r = (rates | fixed)[word[step % len(word)]]
             if step >= warmup:
                 total += np.log(r * np.maximum(np.abs(1 - 2 * x), 2.0**-53))
             x = r * x * (1 - x)
-    return np.where((x >= 0) & (x <= 1), total / iterations, np.inf)
+            escaped |= x > 1
+    return np.where(escaped, np.inf, total / iterations)
 
 
 def light(srgb):

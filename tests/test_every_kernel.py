@@ -26,7 +26,7 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         assert_array_equal(life.to_numpy(), expected)
         assert_array_equal(life.block_counts(5), reference.step(11).block_counts(5))
 
-    monkeypatch.setattr("gpuca.lyapunov.picture._SURVEY_SHAPE", (2, 2))
+    monkeypatch.setattr("gpuca.lyapunov.picture._LARGEST_SURVEY", 2)
     for low, precision, depth in [(2.1, "float32", 8), (0.3, "float64", 16)]:  # both forms
         ours, reference = (
             Lyapunov("AB", (low, 2.9), (2.2, 2.8), 3, 50, device=d) for d in (gpu_shaped, "numpy")

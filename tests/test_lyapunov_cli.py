@@ -43,10 +43,29 @@ def test_the_command_draws_what_the_class_does(run, device):
 def test_a_picture_is_redrawn_on_paper_and_nothing_is_overwritten(run, tmp_path):
     run("--view zircon --size 30x20 -o picture.png")
     for name in ("picture-A0.tif", "picture-A0-2.tif"):
-        assert run("--from picture.png --paper A0 --dpi 1").stdout.startswith(f"{name}: 47x33 BBB")
+        assert run("--from picture.png --paper A0 --dpi 1").stdout.startswith(
+            f"{name}: 47x33 (A0 at 1 dpi) B"
+        )
     assert run("--from picture.png").stdout.startswith("picture-2.png: 30x20")
     assert_array_equal(pixels("picture-2.png"), pixels("picture.png"))
     assert run("--from picture-A0.tif --dpi 2 -o b.png").stdout.startswith("b.png: 94x66")
+
+
+def test_what_a_redrawing_inherits(run):
+    def facts(line):
+        return json.loads(run(f"{line} --json").stdout)["files"]
+
+    quick = "--warmup 5 --iterations 20 --supersample 1"
+    run(f"{quick} --paper A6 --dpi 3 --bleed 20 --scale 0.77 --precision float32 -o proof.png")
+    (poster,) = facts("--from proof.png --paper 1x1in")
+    assert (poster["width"], poster["dpi"], poster["scale"]) == (300, 300, 0.77)
+    assert facts("--from proof.png -o a.npy")[0]["precision"] == "float64"
+    (moved,) = facts("--from proof.png -a 3 4 -b 3 4 --size 60x20")
+    assert (moved["a"], moved["b"]) == ([3, 4], [3, 4])
+    for words in ("AB AAB", "AAB AB"):
+        files = facts(f"--from proof.png --sheet {words}")[:2]
+        assert [file["word"] for file in files if file["scale"] == 0.77] == ["AB"]
+    assert facts(f"{quick} -a 3.8 3.801")[0]["width"] == 256
 
 
 def test_the_founding_sheet(run, tmp_path):
@@ -63,6 +82,7 @@ def test_the_founding_sheet(run, tmp_path):
         ("zircon", "--view zircon"),
         ("--view zirkon", "zircon or founding"),
         ("A B", "--sheet"),
+        ("AB --escaped rgb(300,0,0)", "not a colour"),
         ("AB -a 3 3", "is empty"),
         ("AB -a 3,5 4", "not a number"),
         ("AB -o a.png -o missing/a.png", "no folder"),

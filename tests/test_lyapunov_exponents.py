@@ -65,6 +65,25 @@ def test_a_dying_orbit_has_the_mean_of_the_logarithms(device, precision):
     assert_allclose(exponents, np.log(a * a * b) / 3, rtol=0, atol=TOLERANCE[precision])
 
 
+@precisions
+def test_an_orbit_that_escapes_and_then_dies_has_escaped(device, precision):
+    assert np.isposinf(
+        Lyapunov("AB", (4.4, 4.6), (0.01, 0.19), device=device).exponents(8, precision)
+    ).all()
+
+
+@precisions
+def test_an_orbit_that_lands_on_0_stays_there(device, precision):
+    fractal = Lyapunov("CAB", (0, 4), (3, 4), iterations=999, fixed={"C": 4}, device=device)
+    expected = np.log(4 * np.array([[0.5, 1.5, 2.5, 3.5]]) * 3.5) / 3
+    assert_allclose(fractal.exponents((1, 4), precision), expected, atol=TOLERANCE[precision])
+
+
+def test_a_fixed_rate_of_4_is_drawn_in_float64(device):
+    fractal = Lyapunov("AC", fixed={"C": 4}, device=device)
+    assert_array_equal(fractal.render(8), fractal.render(8, precision="float64"))
+
+
 def test_symmetries(device):
     def exponents(word, a=(2.1, 3.9), b=(2.5, 3.7), shape=(9, 14), **options):
         return Lyapunov(word, a, b, device=device, **options).exponents(shape)
@@ -156,6 +175,7 @@ def test_a_zoom_past_the_precision_is_refused():
         Lyapunov(a=(3.8, 3.8 + 1e-13), device="numpy").render(512)
     with pytest.raises(InputError, match=r"finer than float32.*use float64"):
         Lyapunov(a=(3.8, 3.8001), device="numpy").render(512, precision="float32")
+    assert Lyapunov(a=(3.8, 3.8 + 1e-13), device="numpy").render(2).shape == (2, 2, 3)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,13 @@ def test_stops_as_people_write_them():
             Palette(stops)
 
 
+def test_changing_a_view_keeps_the_rest():
+    view = preset("jellyfish").changed(fixed={"C": 3, "D": 2}).view
+    changed = view.changed(horizontal="A", fixed={"c": 1})
+    assert (changed.proportions, changed.fixed) == (1, {"C": 1, "D": 2})
+    assert view.changed(a=(1, 3), b=(2, 3)).proportions == 2
+
+
 def test_progress_counts_pixels(device):
     done = []
     pixels = Lyapunov(device=device).render((30, 50), supersample=1, progress=done.append)

@@ -92,7 +92,7 @@ def lyapunov(
     zoom = {name: value for name in _ZOOM_OPTIONS if (value := options.pop(name)) is not None}
     if len(words) > 1 and not sheet:
         raise click.UsageError("give one WORD, with no spaces, or add --sheet for several")
-    recipe = _recipe(words[0] if words else None, view, source, options)
+    recipe = _recipe(words[0] if words and not sheet else None, view, source, options)
     if not paths:
         name = source.stem if source else view or recipe.view.word[:_LONGEST_WORD_IN_A_NAME]
         paths = (_new_path(name, recipe, sheet, bool(zoom)),)
@@ -129,7 +129,7 @@ def _recipe(
         named.chaotic if chaotic is None else chaotic,
         named.escaped if escaped is None else escaped,
     )
-    options["fixed"] = start.view.fixed | dict(options["fixed"])
+    options["fixed"] = dict(options["fixed"])
     return start.changed(word=word, **options)
 
 
@@ -165,6 +165,9 @@ def _outputs(
 
 def _sentence(facts: Facts) -> str:
     parts = [f"{facts['width']}x{facts['height']}"]
+    if "paper" in facts:
+        bleed = f" with {facts['bleed']:g} mm of bleed" if facts["bleed"] else ""
+        parts.append(f"({facts['paper']} at {facts['dpi']:g} dpi{bleed})")
     if "frames" in facts:
         parts.append(f"{facts['frames']} frames, ending on")
     if "word" in facts:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
+from numpy.typing import DTypeLike
+
 from gpuca.devices import Device, open_device
 from gpuca.lyapunov.frame import EXACT_PRECISIONS
 from gpuca.lyapunov.orbits import Reals
@@ -93,13 +95,13 @@ class Lyapunov:
     def exponents(
         self,
         shape: ShapeLike,
-        precision: str = "float64",
+        precision: DTypeLike = "float64",
         *,
         region: RegionLike = None,
         progress: Progress = None,
     ) -> Reals:
         """The exponent at each pixel's centre, over the whole view; +inf where orbits escape."""
-        precision = one_of(precision, "precision", EXACT_PRECISIONS)
+        precision = one_of(getattr(precision, "__name__", precision), "precision", EXACT_PRECISIONS)
         recipe = self._recipe.changed(shape=shape, precision=precision, crop=False)
         return exponent_tiling(recipe, self._device, region).exponents(progress)
 

@@ -59,6 +59,8 @@ class Frame:
     side: int
     a: Range
     b: Range
+    is_survey: bool = False
+    """Nobody sees its pixels, so its samples may be as close as they like."""
 
     @classmethod
     def of(cls, view: View, shape: tuple[int, int], side: int = 1, crop: bool = False) -> "Frame":
@@ -91,8 +93,7 @@ class Frame:
     @property
     def rates(self) -> Range:
         """The lowest and the highest rate that any orbit meets."""
-        fixed = [rate for letter, rate in self.view.fixed.items() if letter in self.view.word]
-        rates = [*fixed, *(rate for axis in self._used_axes() for rate in axis.extremes)]
+        rates = self._fixed_rates() + [rate for axis in self._used_axes() for rate in axis.extremes]
         return min(rates), max(rates)
 
     @property
@@ -103,6 +104,8 @@ class Frame:
     def suits_float32(self) -> bool:
         """Whether a picture in float32 looks like one in float64."""
         may_sink = self.rates[0] < 1 and len(self.view.word) > _LONGEST_SINKING_FLOAT32_WORD
+        # At r = 4, rounding soon puts a float32 orbit on 1, and then on 0 for good.
+        may_stick = any(abs(rate - 4) < _FINEST_FLOAT32_SPACING for rate in self._fixed_rates())
         return (
             all(
                 axis.spacing >= _FINEST_FLOAT32_SPACING
@@ -110,14 +113,14 @@ class Frame:
                 for axis in self._used_axes()
             )
             and self.view.steps <= _MOST_FLOAT32_STEPS
-            and not (may_sink or self.starts_near_an_end)
+            and not (may_sink or may_stick or self.starts_near_an_end)
             and not self._too_fine("float32")
         )
 
     def precision_for(self, asked: str) -> str:
         """Resolves "auto", and refuses a precision that cannot tell the samples apart."""
         precision = asked if asked != "auto" else "float32" if self.suits_float32 else "float64"
-        if axis := self._too_fine(precision):
+        if not self.is_survey and (axis := self._too_fine(precision)):
             remedy = "widen the view" + (", or use float64" if precision == "float32" else "")
             raise InputError(
                 f"at {format_size(self.shape)} pixels, the samples of {axis.letter.lower()} lie "
@@ -131,6 +134,9 @@ class Frame:
             if axis.pixels * axis.side > 1 and axis.spacing < _FEWEST_NUMBERS_APART * float(gap):
                 return axis
         return None
+
+    def _fixed_rates(self) -> list[float]:
+        return [rate for letter, rate in self.view.fixed.items() if letter in self.view.word]
 
     def _used_axes(self) -> Iterator[Axis]:
         return (axis for axis in (self.across, self.down) if axis.letter in self.view.word)

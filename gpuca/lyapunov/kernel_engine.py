@@ -38,6 +38,7 @@ def constants(orbits: Orbits, lanes: int) -> dict[str, int | str]:
     common: dict[str, int | str] = {
         "REAL_BITS": bits,
         "QUADRATIC": int(orbits.quadratic),
+        "MAY_ESCAPE": int(orbits.may_escape),
         "STRETCH": STRETCH[orbits.precision],
         "COLOUR_STEPS": COLOUR_STEPS,
     }

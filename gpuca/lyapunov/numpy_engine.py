@@ -126,6 +126,8 @@ class NumpyEngine:
             z *= constants[index + 1]
             if self._orbits.seepage:
                 z += self._orbits.seepage
+            if self._orbits.may_escape:
+                z[z > 2] = np.inf
 
 
 def _aligned(table: Reals, rows: list[int] | None = None) -> list[Reals]:

@@ -31,7 +31,7 @@ LONGEST_QUADRATIC_WORD = 32
 # The quadratic form is as accurate near x = 0 as elsewhere, and no more. That is too little for
 # orbits that linger there, and so close to r = 4 it could push one out of the interval.
 _LOWEST_QUADRATIC_RATE = 1.5
-_HIGHEST_QUADRATIC_RATE = {"float32": 4 - 2e-6, "float64": 4 - 1e-12}
+_HIGHEST_SAFE_RATE = {"float32": 4 - 2e-6, "float64": 4 - 1e-12}
 
 _SEEPAGE = {"float32": 1e-30, "float64": 1e-290}
 STRETCH = {"float32": 24, "float64": 96}
@@ -46,20 +46,26 @@ class Orbits:
     view: View
     precision: str
     quadratic: bool
+    may_escape: bool
     seepage: float
-    """Added at each step where orbits can die out, to keep them from slow subnormal numbers."""
+    """Added at each step where orbits can die out, to keep them from slow subnormal numbers.
+
+    There is none if a rate reaches 4, which can put an orbit exactly on 0, to stay there.
+    """
 
     @classmethod
     def of(cls, frame: Frame, precision: str) -> "Orbits":
         view, (lowest, highest) = frame.view, frame.rates
+        may_escape = highest > _HIGHEST_SAFE_RATE[precision]
         quadratic = (
             len(_root(view.word)) <= LONGEST_QUADRATIC_WORD
             and lowest >= _LOWEST_QUADRATIC_RATE
-            and highest <= _HIGHEST_QUADRATIC_RATE[precision]
+            and not may_escape
             and not frame.starts_near_an_end
             and view.warmup > 0  # the first derivative may be 0, and the floor is on 1 - 2x
         )
-        return cls(view, precision, quadratic, _SEEPAGE[precision] if lowest < 1 else 0)
+        seepage = _SEEPAGE[precision] if lowest < 1 and not may_escape else 0
+        return cls(view, precision, quadratic, may_escape, seepage)
 
     @cached_property
     def word(self) -> str:

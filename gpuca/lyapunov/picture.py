@@ -12,12 +12,12 @@ from gpuca.devices import Device
 from gpuca.lyapunov.frame import Frame
 from gpuca.lyapunov.palette import Colouring, fitted_scale
 from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.style import Style
 from gpuca.lyapunov.tiling import Progress, Tiling
 from gpuca.media import Header, Pixels
 from gpuca.region import RegionLike
 
-_SURVEY_SHAPE = (128, 128)
+_SMALLEST_SURVEY, _LARGEST_SURVEY = 16, 128
+_MOST_SURVEY_STEPS = 10**8
 
 
 class Picture:
@@ -32,8 +32,8 @@ class Picture:
     @cached_property
     def colouring(self) -> Colouring:
         """Fitted to the whole view, so that every size and crop of it has the same colours."""
-        whole = Frame.of(self.recipe.view, _SURVEY_SHAPE)
-        return fitted_colouring(self.recipe.style, [whole], self._device)
+        whole = Frame.of(self.recipe.view, self.frame.shape)
+        return fitted_colouring(self.recipe, [whole], self._device)
 
     def strips(self, progress: Progress) -> Iterable[Pixels]:
         return self._tiling.pixel_strips(self.colouring, progress)
@@ -42,7 +42,13 @@ class Picture:
         return self._tiling.pixels(self.colouring, progress)
 
     def facts(self) -> dict[str, Any]:
-        return self._tiling.facts() | {"scale": self.colouring.scale}
+        size = self.recipe.size
+        on_paper = {"paper": size.paper, "dpi": size.dpi, "bleed": size.bleed or 0}
+        return (
+            self._tiling.facts()
+            | {"scale": self.colouring.scale}
+            | (on_paper if size.paper else {})
+        )
 
     def header(self) -> Header:
         style = replace(self.recipe.style, scale=self.colouring.scale)
@@ -50,14 +56,16 @@ class Picture:
         return Header(self.frame.shape, True, style.depth, self.recipe.size.dpi, text)
 
 
-def fitted_colouring(style: Style, frames: Sequence[Frame], device: Device) -> Colouring:
-    """At the style's scale, or else at one that suits all of `frames`."""
-    precision = "auto" if device.has_float64 else "float32"
-    surveys = (Tiling(survey(frame), precision, device).exponents() for frame in frames)
-    scale = style.scale or fitted_scale(np.concatenate([each.ravel() for each in surveys]))
+def fitted_colouring(recipe: Recipe, frames: Sequence[Frame], device: Device) -> Colouring:
+    """At the recipe's scale, or else at one that suits all of `frames`."""
+    style, precision = recipe.style, "auto" if device.has_float64 else "float32"
+    surveys = (Tiling(survey(frame), precision, device).exponents().ravel() for frame in frames)
+    scale = style.scale or recipe.stored_scale or fitted_scale(np.concatenate(list(surveys)))
     return Colouring(style.palette, scale, style.depth)
 
 
 def survey(frame: Frame, side: int = 1) -> Frame:
-    """The same ranges on a small grid, whatever the frame's size."""
-    return replace(frame, shape=_SURVEY_SHAPE, side=side)
+    """The same ranges on a small grid, whatever the frame's size. Long orbits get a smaller one."""
+    affordable = math.isqrt(_MOST_SURVEY_STEPS // frame.view.steps)
+    pixels = min(max(affordable, _SMALLEST_SURVEY), _LARGEST_SURVEY)
+    return replace(frame, shape=(pixels, pixels), side=side, is_survey=True)

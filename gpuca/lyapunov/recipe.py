@@ -26,6 +26,8 @@ class Recipe:
     view: View
     size: Size = field(default_factory=Size)
     style: Style = field(default_factory=Style)
+    stored_scale: float | None = None
+    """That of a picture that was read. It holds only as long as the view is the same."""
 
     def changed(self, **options: Any) -> "Recipe":
         """With any options of the view, the size or the style. None changes nothing."""
@@ -36,9 +38,9 @@ class Recipe:
             for names in (_VIEW_OPTIONS, _SIZE_OPTIONS, _STYLE_OPTIONS)
         )
         view = self.view.changed(**of_view)
-        # A stored scale was fitted to the stored view.
-        style = self.style if view == self.view else replace(self.style, scale=None)
-        return Recipe(view, self.size.changed(**of_size), style.changed(**of_style))
+        size = self.size if view.has_plane_of(self.view) else replace(self.size, crop=False)
+        scale = self.stored_scale if view == self.view else None
+        return Recipe(view, size.changed(**of_size), self.style.changed(**of_style), scale)
 
     def frame(self, side: int) -> Frame:
         return Frame.of(self.view, self.size.pixels(self.view.proportions), side, self.size.crops)
@@ -67,10 +69,23 @@ class Recipe:
         try:
             stored = json.loads(text)
             if stored["format"] <= FORMAT:
-                style = stored["style"] | {"palette": Palette(**stored["style"]["palette"])}
-                shape = stored["size"].pop("rows_and_columns")
-                size = Size().changed(shape, **stored["size"] | {"crop": True})
-                return cls(View.checked(**stored["view"]), size, Style().changed(**style))
+                return cls._from_format_1(stored["view"], stored["size"], stored["style"])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the parameters in {path} are damaged: {error}") from error
         raise InputError(f"{path} has format {stored['format']}, from a newer gpuca; upgrade")
+
+    @classmethod
+    def _from_format_1(
+        cls, view: dict[str, Any], size: dict[str, Any], style: dict[str, Any]
+    ) -> "Recipe":
+        size["shape"], size["crop"] = size.pop("rows_and_columns"), True
+        style["palette"] = Palette(**style["palette"])
+        checked = Style().changed(**style)
+        # Whoever forced float32 on that picture did not force it on a finer one.
+        precision = "auto" if checked.precision == "float32" else checked.precision
+        return cls(
+            View.checked(**view),
+            Size().changed(**size),
+            replace(checked, scale=None, precision=precision),
+            checked.scale,
+        )

@@ -25,10 +25,11 @@ class Sheet:
 
     def __init__(self, path: Path, recipe: Recipe, device: Device, words: Sequence[str]) -> None:
         checked_suffix("write", path, stills.SUFFIXES)
-        if isinstance(words, str) or not 1 <= len(words) <= _MOST_WORDS:
+        is_list = isinstance(words, list | tuple) and all(isinstance(word, str) for word in words)
+        if not is_list or not 1 <= len(words) <= _MOST_WORDS:
             raise InputError(f"a sheet takes a list of 1 to {_MOST_WORDS} words, not {words!r:.80}")
         self._path, self._device = path, device
-        recipes = (recipe.changed(word=word, scale=recipe.style.scale) for word in words)
+        recipes = (recipe.changed(word=word) for word in words)
         self._pictures = {
             path.with_stem(f"{path.stem}-{each.view.word}"): Picture(each, device)
             for each in recipes

@@ -13,6 +13,7 @@ from gpuca.region import ShapeLike, rows_and_columns
 _LONGEST_SIDE = 2**24
 _USUAL_SIDE = 1024
 _USUAL_DPI = 300
+_MOST_OBLONG = 4
 
 
 class SizeOptions(TypedDict, total=False):
@@ -25,7 +26,7 @@ class SizeOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Size:
-    """With neither `shape` nor `paper`, the picture has the view's proportions."""
+    """With neither `shape` nor `paper`, the picture has the view's proportions, within reason."""
 
     shape: tuple[int, int] | None = None
     paper: str | None = None
@@ -50,7 +51,7 @@ class Size:
                 raise InputError("give either a size in pixels or a paper size, not both")
             new = {"shape": _checked(shape), "crop": self.crop}
         if paper is not None:
-            new |= {"paper": paper, "shape": None, "dpi": self.dpi or _USUAL_DPI}
+            new |= {"paper": paper, "shape": None, "dpi": _USUAL_DPI, "bleed": None}
             if not named_sides(paper):  # WIDTHxHEIGHT has its own orientation
                 new["orientation"] = None
         if new.get("paper") is None and (orientation, bleed) != (None, None):
@@ -72,7 +73,8 @@ class Size:
     def pixels(self, proportions: float) -> tuple[int, int]:
         """(rows, columns), for a view whose width over its height is `proportions`."""
         if self.paper is None:
-            return self.shape or fitted(proportions, _USUAL_SIDE)
+            shown = min(max(proportions, 1 / _MOST_OBLONG), _MOST_OBLONG)
+            return self.shape or fitted(shown, _USUAL_SIDE)
         width, height = (
             round((side + 2 * (self.bleed or 0)) / INCH * (self.dpi or _USUAL_DPI))
             for side in width_and_height(self.paper, self.orientation, proportions > 1 - 1e-9)

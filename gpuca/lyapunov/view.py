@@ -76,10 +76,17 @@ class View:
         )
 
     def changed(self, **changes: Unpack[ViewOptions]) -> "View":
-        """New ranges or axes bring their own proportions."""
-        reshaped = {"proportions": None} if changes.keys() & {"a", "b", "horizontal"} else {}
-        fields: dict[str, Any] = {**asdict(self), **reshaped, **changes}
+        """Fixed rates add to those there are. New ranges or axes bring their own proportions."""
+        fixed = self.fixed | _fixed(changes.get("fixed"))
+        fields: dict[str, Any] = {**asdict(self), **changes, "fixed": fixed}
+        view = self.checked(**fields)
+        if view.has_plane_of(self) or "proportions" in changes:
+            return view
+        fields["proportions"] = None
         return self.checked(**fields)
+
+    def has_plane_of(self, other: "View") -> bool:
+        return (self.a, self.b, self.horizontal) == (other.a, other.b, other.horizontal)
 
     @property
     def steps(self) -> int:

@@ -36,19 +36,19 @@ class Zoom:
         frames: int = USUAL_FRAMES,
         fps: float = USUAL_FPS,
     ) -> None:
-        self._path, self._device, self._style = path, device, replace(recipe.style, depth=8)
+        self._path, self._device, self._recipe = path, device, recipe.changed(depth=8)
         self._first = recipe.frame(recipe.style.supersample)
         self._zoom = real_number(zoom, "zoom", 1, 1e100)
         self._frames = whole_number(frames, "frames", 2, _MOST_FRAMES)
         self._target = _target(recipe, towards)
         self._animation = Animation(path, self._first.shape, fps)
-        ends = [Tiling(self._frame(at), self._style.precision, device) for at in (0, 1)]
+        ends = [Tiling(self._frame(at), recipe.style.precision, device) for at in (0, 1)]
         self._precision = max(tiling.precision for tiling in ends)
         self.pixel_count = self._frames * math.prod(self._first.shape)
 
     def write(self, progress: Progress) -> list[Facts]:
         surveyed = [self._frame(at) for at in np.linspace(0, 1, _SURVEYED_FRAMES).tolist()]
-        colouring = fitted_colouring(self._style, surveyed, self._device)
+        colouring = fitted_colouring(self._recipe, surveyed, self._device)
         each = math.prod(self._first.shape)
         frames = (
             self._tiling(self._frame(at)).pixels(colouring, after(index * each, progress))

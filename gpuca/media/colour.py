@@ -46,9 +46,9 @@ def hex_colour(text: object) -> str:
 
     try:
         red, green, blue = ImageColor.getrgb(name)  # type: ignore[misc]
+        return bytes([red, green, blue]).hex().upper()
     except ValueError:
         raise InputError(f"{text!r} is not a colour, such as F7C948, #fc4 or gold") from None
-    return bytes([red, green, blue]).hex().upper()
 
 
 def light_of(colour: str) -> Colours:
