@@ -15,7 +15,7 @@ from gpuca.lyapunov import bench as lyapunov_bench
 
 @click.command()
 @click.option(
-    "--size", type=SIZE, metavar="WxH", help="Cells or samples.  [default: to suit the device]"
+    "--size", type=SIZE, metavar="WxH", help="Life's board.  [default: 65536 on a GPU, else 4096]"
 )
 @click.option(
     "--seconds",
@@ -31,9 +31,8 @@ def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_j
     chosen = open_device(device)
     announce(chosen, device)
     results = []
-    for row in chain(
-        *(each.measure(chosen, size, seconds) for each in (life_bench, lyapunov_bench))
-    ):
+    rows = chain(life_bench.measure(chosen, size, seconds), lyapunov_bench.measure(chosen, seconds))
+    for row in rows:
         results.append(asdict(row))
         line = f"{row.system:10}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
         click.echo(line, err=as_json)

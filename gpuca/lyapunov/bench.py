@@ -15,9 +15,9 @@ from gpuca.quantities import format_size
 _CHECKED_SHAPE = (48, 64)
 
 
-def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> Iterator[Measurement]:
+def measure(device: Device, seconds: float) -> Iterator[Measurement]:
     """Check each kernel against NumPy, then time it. Steps that early exit skips count too."""
-    shape = shape or default_shape(device)
+    shape = default_shape(device)
     ours, reference = Lyapunov(device=device), Lyapunov(device=HOST)
     steps = math.prod(shape) * ours.view.steps
     for precision in ("float32", "float64") if device.has_float64 else ("float32",):
@@ -31,7 +31,7 @@ def measure(device: Device, shape: tuple[int, int] | None, seconds: float) -> It
     require_alike(
         ours.render(_CHECKED_SHAPE), reference.render(_CHECKED_SHAPE), 1, kernel, ours.device
     )
-    shape = (max(shape[0] // 4, 1), max(shape[1] // 4, 1))
+    shape = (shape[0] // 4, shape[1] // 4)
     steps = math.prod(shape) * 16 * ours.view.steps
     rate = steps / best_seconds(partial(ours.render, shape), seconds)
     yield Measurement("lyapunov", kernel, format_size(shape), rate, "steps/s")
