@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 from gpuca.errors import InputError
 
 
@@ -31,6 +33,14 @@ def one_of(value: object, name: str, choices: Collection[str]) -> str:
     if (choice := str(value).strip().lower()) not in choices:
         raise InputError(f"{name} must be {either(choices)}, not {value!r}")
     return choice
+
+
+def exactly(count: int, values: object, complaint: str) -> list[object]:
+    """The items of a tuple, list or array that must have `count` of them."""
+    given = values.tolist() if isinstance(values, np.ndarray) else values
+    if not isinstance(given, tuple | list) or len(given) != count:
+        raise InputError(f"{complaint}, not {values!r}")
+    return list(given)
 
 
 def either(choices: Collection[str]) -> str:

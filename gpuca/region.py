@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuca.errors import InputError
-from gpuca.quantities import ceil_div, format_size, whole_number
+from gpuca.quantities import ceil_div, exactly, format_size, whole_number
 
 # The host handles this many cells at a time, so its memory does not grow with the board.
 STRIP_CELLS = 1 << 21
@@ -27,9 +27,7 @@ class Region(NamedTuple):
         """`region`, checked against a `whole` of `shape`. None means all of it."""
         if region is None:
             return cls(0, 0, *shape)
-        given = region.tolist() if isinstance(region, np.ndarray) else region
-        if not isinstance(given, tuple | list) or len(given) != 4:
-            raise InputError(f"a region is (top, left, rows, columns), not {region!r}")
+        given = exactly(4, region, "a region is (top, left, rows, columns)")
         checked = cls._make(
             whole_number(value, f"the region's {field}", least)
             for value, field, least in zip(given, cls._fields, (0, 0, 1, 1), strict=True)

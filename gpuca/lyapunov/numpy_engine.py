@@ -63,7 +63,7 @@ class NumpyEngine:
 
     def _follow(self, table: Reals, floored: bool) -> NDArray[np.float64]:
         orbits, view, lap = self._orbits, self._orbits.view, self._orbits.lap
-        z, *constants = _aligned(table, [START_ROW, *range(FIRST_CONSTANT_ROW, len(table))])
+        z, *constants = map(_aligned, (table[START_ROW], *table[FIRST_CONSTANT_ROW:]))
         for _ in range(view.warmup // lap):
             before = z.copy()
             self._step(z, constants, 0, lap)
@@ -85,7 +85,7 @@ class NumpyEngine:
             if settled.any():
                 kept = np.flatnonzero(~settled)
                 moving = moving[kept]
-                z, *constants = _aligned(np.take([z, *constants], kept, axis=1))
+                z, *constants = (_aligned(row.take(kept)) for row in (z, *constants))
         escaped = False if orbits.quadratic else ~((ends >= 0) & (ends <= 2))
         return np.where(escaped, np.inf, sums / view.iterations + table[OFFSET_ROW])
 
@@ -93,7 +93,7 @@ class NumpyEngine:
         self, z: Reals, constants: list[Reals], place: int, steps: int, floored: bool
     ) -> NDArray[np.float64]:
         """Steps on, and returns the sums of the derivatives' logarithms; -inf on underflow."""
-        sums, (product,) = np.zeros(len(z)), _aligned(z[None])
+        sums, product = np.zeros(len(z)), _aligned(z)
         # A product starts high, since it can double at each step but shrink much faster.
         stretch, top = (1, 0) if floored else (self._stretch, self._real.maxexp - self._stretch - 4)
         for first in range(0, steps, stretch):
@@ -118,7 +118,7 @@ class NumpyEngine:
                 np.square(z, out=z)
                 np.subtract(constants[index], z, out=z)
             return
-        (factor,) = _aligned(z[None])
+        factor = _aligned(z)
         for index in indices:
             if product is not None:
                 product *= np.subtract(1, z, out=factor)
@@ -130,12 +130,9 @@ class NumpyEngine:
                 z[z > 2] = np.inf
 
 
-def _aligned(table: Reals, rows: list[int] | None = None) -> list[Reals]:
-    """Copies of rows that each start on a cache line, where NumPy's loops run fastest."""
-    copies = []
-    for row in table if rows is None else table[rows]:
-        room = np.empty(row.nbytes + _CACHE_LINE, np.uint8)
-        copy = room[-room.ctypes.data % _CACHE_LINE :][: row.nbytes].view(row.dtype)
-        copy[:] = row
-        copies.append(copy)
-    return copies
+def _aligned(row: Reals) -> Reals:
+    """A copy that starts on a cache line, where NumPy's loops run fastest."""
+    room = np.empty(row.nbytes + _CACHE_LINE, np.uint8)
+    copy = room[-room.ctypes.data % _CACHE_LINE :][: row.nbytes].view(row.dtype)
+    copy[:] = row
+    return copy

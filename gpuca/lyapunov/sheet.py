@@ -58,5 +58,6 @@ class Sheet:
         else:
             stills.write(path, picture.header(), picture.strips(progress))
             shape, crop = fitted(columns / rows, _LARGEST_THUMBNAIL), picture.recipe.size.crops
-            pixels = Picture(picture.recipe.changed(shape=shape, crop=crop), self._device).pixels()
+            small = picture.recipe.changed(shape=shape, crop=crop, scale=picture.colouring.scale)
+            pixels = Picture(small, self._device).pixels()
         return (pixels >> (picture.recipe.style.depth - 8)).astype(np.uint8)

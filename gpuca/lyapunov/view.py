@@ -5,10 +5,8 @@ from dataclasses import asdict, dataclass
 from string import ascii_letters, ascii_uppercase
 from typing import Any, TypedDict, Unpack
 
-import numpy as np
-
 from gpuca.errors import InputError
-from gpuca.quantities import one_of, real_number, whole_number
+from gpuca.quantities import exactly, one_of, real_number, whole_number
 
 LONGEST_WORD = 1000
 MOST_STEPS = 10**7
@@ -102,17 +100,10 @@ def length(ends: Range) -> float:
     return abs(ends[1] - ends[0])
 
 
-def pair(values: object, complaint: str) -> tuple[object, object]:
-    given = values.tolist() if isinstance(values, np.ndarray) else values
-    if not isinstance(given, tuple | list) or len(given) != 2:
-        raise InputError(f"{complaint}, not {values!r}")
-    return given[0], given[1]
-
-
 def _range(ends: object, name: str) -> Range:
     first, last = (
         real_number(end, f"each end of {name}", 0, HIGHEST_RATE)
-        for end in pair(ends, f"{name} is a range such as (2, 4)")
+        for end in exactly(2, ends, f"{name} is a range such as (2, 4)")
     )
     if first == last:
         raise InputError(

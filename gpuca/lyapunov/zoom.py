@@ -14,10 +14,10 @@ from gpuca.lyapunov.picture import fitted_colouring, survey
 from gpuca.lyapunov.recipe import Recipe
 from gpuca.lyapunov.saving import Facts
 from gpuca.lyapunov.tiling import Progress, Tiling, after
-from gpuca.lyapunov.view import Range, pair
+from gpuca.lyapunov.view import Range
 from gpuca.media import Pixels
 from gpuca.media.animation import Animation
-from gpuca.quantities import real_number, whole_number
+from gpuca.quantities import exactly, real_number, whole_number
 
 USUAL_FRAMES, USUAL_FPS = 100, 25
 
@@ -85,7 +85,7 @@ def _target(recipe: Recipe, towards: object) -> tuple[float, float]:
     a, b = recipe.view.a, recipe.view.b
     if towards is None:
         return sum(a) / 2, sum(b) / 2
-    given = pair(towards, "towards is a point (a, b)")
+    given = exactly(2, towards, "towards is a point (a, b)")
     try:
         return real_number(given[0], "a", *sorted(a)), real_number(given[1], "b", *sorted(b))
     except InputError as error:
