@@ -12,6 +12,7 @@ typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
+typedef long long i64;
 
 // Without the 1, the compiler spills registers to fit more blocks on a multiprocessor.
 #define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE, 1)
@@ -25,6 +26,7 @@ typedef unsigned long long u64;
 #define item_in_group() threadIdx.x
 #define sync_group() __syncthreads()
 #define popcount(x) __popcll(x)
+#define clz(x) __clz(x)
 
 #else
 
@@ -32,6 +34,7 @@ typedef uchar u8;
 typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
+typedef long i64;
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))
@@ -53,6 +56,8 @@ typedef ulong u64;
 #else
 #define any_lane(condition) any(condition)
 #endif
+
+#define rarely(condition) __builtin_expect(!!(condition), 0)
 
 #define UNROLL _Pragma("unroll")
 #define KEEP_LOOP _Pragma("unroll 1")

@@ -7,11 +7,11 @@ from tests import processes
 # A part may import only from the layers before its own.
 LAYERS = [
     {"errors"},
-    {"quantities"},
+    {"quantities", "split_mix", "interrupts"},
     {"pacing", "output", "measuring", "region"},
     {"devices", "media"},
     {"bits"},
-    {"life", "lyapunov"},
+    {"life", "lyapunov", "tierra"},
     {"cli"},
 ]
 LAYER = {part: index for index, parts in enumerate(LAYERS) for part in parts}

@@ -9,7 +9,7 @@ from gpuca.devices import Kernel, KernelDevice
 from gpuca.quantities import ceil_div
 from gpuca.region import Region
 
-FILES = ("bits.cl",)
+FILES = ("split_mix.h", "bits.cl")
 KERNELS = ("fill_random", "count_bits", "count_mesh")
 
 

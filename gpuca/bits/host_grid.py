@@ -7,8 +7,7 @@ from gpuca.bits.grid import Edges, Grid
 from gpuca.bits.packing import ALL_BITS, Words, column_mask
 from gpuca.quantities import ceil_div
 from gpuca.region import Region
-
-_GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+from gpuca.split_mix import GOLDEN_GAMMA, mix, split_mix
 
 
 class HostGrid(Grid):
@@ -31,8 +30,8 @@ class HostGrid(Grid):
         first_draws = 32 * np.arange(region.words.start, region.words.stop, dtype=np.uint64)
         for strip in region.strips():
             rows = np.arange(strip.top, strip.bottom, dtype=np.uint64)
-            row_seeds = _mix(seed + (rows + 1) * _GOLDEN_GAMMA)
-            states = (row_seeds[:, None] + first_draws * _GOLDEN_GAMMA).ravel()
+            row_seeds = split_mix(seed, rows)
+            states = (row_seeds[:, None] + first_draws * GOLDEN_GAMMA).ravel()
             alive = _below_threshold(states, threshold)
             self._view(strip)[:] = alive.reshape(strip.rows, -1) & mask
 
@@ -60,14 +59,6 @@ class HostGrid(Grid):
         return self.words[region.top : region.bottom, region.words.start : region.words.stop]
 
 
-def _mix(states: Words) -> Words:
-    """SplitMix64's output for each state."""
-    z: Words = (states ^ states >> 30) * 0xBF58476D1CE4E5B9
-    z = (z ^ z >> 27) * 0x94D049BB133111EB
-    z ^= z >> 31
-    return z
-
-
 def _below_threshold(states: Words, threshold: int) -> Words:
     """For each state, 64 random numbers compared with `threshold`, from their top bit down."""
     alive = np.full_like(states, ALL_BITS if threshold >> 32 else 0)
@@ -77,13 +68,13 @@ def _below_threshold(states: Words, threshold: int) -> Words:
         if draw == 8:  # most words are decided by now
             where = np.flatnonzero(undecided)
             states, undecided = states[where], undecided[where]
-        states = states + _GOLDEN_GAMMA
+        states = states + GOLDEN_GAMMA
         if threshold_bit == "1":
-            below = undecided & ~_mix(states)
+            below = undecided & ~mix(states)
             alive[where] |= below
             undecided ^= below
         else:
-            undecided &= ~_mix(states)
+            undecided &= ~mix(states)
         if not undecided.any():
             break
     return alive
