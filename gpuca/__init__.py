@@ -5,6 +5,7 @@ from gpuca.errors import CapacityError, DeviceError, Error, FileError, InputErro
 from gpuca.life import Life
 from gpuca.lyapunov import Lyapunov, Palette
 from gpuca.region import Region
+from gpuca.tierra import Genome, Tierra
 
 __version__ = "0.1.0"
 __all__ = [
@@ -12,10 +13,12 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "Genome",
     "InputError",
     "Life",
     "Lyapunov",
     "Palette",
     "Region",
+    "Tierra",
     "list_devices",
 ]

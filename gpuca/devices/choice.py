@@ -46,10 +46,17 @@ def passed_over(name: str | None) -> list[DeviceStatus]:
     return list(takewhile(lambda status: status.problem, statuses))
 
 
-def open_device(name: str | Device | None = None) -> Device:
-    """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works."""
+def open_device(name: str | Device | None = None, prefer_cpu: bool = False) -> Device:
+    """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works.
+
+    With `prefer_cpu`, for work too narrow to fill a GPU, OpenCL on the CPU counts as the best.
+    """
     if isinstance(name, Device):
         return name
+    if prefer_cpu and _asked_for(name) is None:
+        for _status, device in _candidates_of("opencl", None):
+            if device is not None and not device.is_gpu:
+                return device
     failures = []
     for status, device in _candidates(_asked_for(name)):
         if device is not None:

@@ -1,0 +1,167 @@
+"""The public class."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices import Device, open_device
+from gpuca.errors import InputError
+from gpuca.output import PathLike, as_path, checked_suffix
+from gpuca.quantities import whole_number
+from gpuca.tierra.genome import Genome
+from gpuca.tierra.inspection import cells_of, memory_of
+from gpuca.tierra.parameters import STOCK, Given
+from gpuca.tierra.runner import Runner
+from gpuca.tierra.saving import write_figures
+from gpuca.tierra.setup import Seed, Setup
+from gpuca.tierra.soup_in import read_soup_in
+from gpuca.tierra.state import MILLION, RUNNING
+
+FOR_EVER = 2**62
+
+# A GPU thread is estimated to run a soup some hundreds of times more slowly than a CPU core.
+_SOUPS_A_CORE_FOR_A_GPU = 128
+_STATUS = np.array(["running", "dropped dead", "starved"])
+
+
+class Tierra:
+    """A batch of independent Tierra soups.
+
+    `seed`, any value in `params`, `params` itself and `inoculum` may each be a list with one
+    entry a soup. `soups` is then their length unless given, and otherwise 1.
+    """
+
+    def __init__(
+        self,
+        soups: int | None = None,
+        seed: Seed = None,
+        params: Given | None = None,
+        inoculum: object = None,
+        device: str | Device | None = None,
+    ) -> None:
+        self._start(Setup.checked(soups, seed, params, inoculum, STOCK), device)
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        soups: int | None = None,
+        seed: Seed = None,
+        params: Given | None = None,
+        inoculum: object = None,
+        device: str | Device | None = None,
+    ) -> Self:
+        """Start from a soup_in. What the caller gives overrides what the file says."""
+        file = read_soup_in(as_path(path))
+        inoculum = file.inoculum if inoculum is None else inoculum
+        batch = cls.__new__(cls)
+        batch._start(Setup.checked(soups, seed, params, inoculum, file.values), device)
+        return batch
+
+    def _start(self, setup: Setup, device: str | Device | None) -> None:
+        narrow = len(setup) < _SOUPS_A_CORE_FOR_A_GPU * (os.cpu_count() or 1)
+        self._setup, self._device = setup, open_device(device, prefer_cpu=narrow)
+        self._runner = Runner(setup, self._device)
+
+    def __len__(self) -> int:
+        return len(self._setup)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tierra: {len(self):,} soups, up to {self._runner.clocks.max():,} instructions, "
+            f"on {self.device}>"
+        )
+
+    @property
+    def device(self) -> str:
+        return self._device.name
+
+    @property
+    def seed(self) -> int | None:
+        """The batch's seed, given or drawn; None if each soup was given its own."""
+        return self._setup.seed
+
+    @property
+    def seeds(self) -> NDArray[np.uint64]:
+        """Each soup's own seed. `seed=[seeds[i]]` runs soup i again by itself."""
+        return self._setup.seeds.copy()
+
+    @property
+    def params(self) -> Mapping[str, NDArray[Any]]:
+        """Every parameter that has an effect, with one value a soup."""
+        return dict(self._setup.parameters)
+
+    @property
+    def frozen(self) -> NDArray[np.bool_]:
+        """Which soups will run no more. `status` says why."""
+        frozen: NDArray[np.bool_] = self._runner.records["ending"] != RUNNING
+        return frozen
+
+    @property
+    def status(self) -> NDArray[np.str_]:
+        """For each soup, "running", "dropped dead" (see DropDead) or "starved" of slices."""
+        status: NDArray[np.str_] = _STATUS[self._runner.records["ending"]]
+        return status
+
+    def run(
+        self, instructions: int | None = None, progress: Callable[[int], None] | None = None
+    ) -> Self:
+        """Run exactly that many more instructions in each soup; with no count, until `alive`.
+
+        `progress` is told now and then how many have been run, on average. Ctrl-C leaves every
+        soup whole, though some may be ahead of others.
+        """
+        before, generations = self._runner.clocks.copy(), np.full(len(self), np.inf)
+        if instructions is not None:
+            goals = before + whole_number(instructions, "the number of instructions", 0, FOR_EVER)
+        elif (alive := self._setup.parameters["alive"]).all():
+            by_generation = self._setup.parameters["AliveGen"] == 1
+            goals = np.where(by_generation, FOR_EVER, alive * MILLION)
+            generations[by_generation] = alive[by_generation]
+        else:
+            raise InputError("alive is 0, which is for ever; give a number of instructions to run")
+
+        def report() -> None:
+            if progress is not None:
+                progress(int((self._runner.clocks - before).sum()) // len(self))
+
+        self._runner.run(goals, generations, report)
+        return self
+
+    def stats(self) -> dict[str, NDArray[Any]]:
+        """Tierra's figures now, under its own names, with one value a soup."""
+        return self._runner.figures.latest()
+
+    def history(self) -> dict[str, NDArray[Any]]:
+        """The figures at each million instructions, shaped (soups, millions).
+
+        Marks that a soup has not reached are masked.
+        """
+        return self._runner.figures.history()
+
+    def memory(self, soup: int = 0) -> NDArray[np.uint8]:
+        """The opcode at each address of a soup."""
+        return memory_of(*self._state(soup))
+
+    def cells(self, soup: int = 0) -> NDArray[np.void]:
+        """A soup's living cells as a structured array, in the slicer's order."""
+        return cells_of(*self._state(soup))
+
+    def inoculum(self, soup: int = 0) -> list[tuple[int, Genome]]:
+        """The genomes that a soup started with, each after its address."""
+        return list(self._setup.starts[self._setup.start_of[self._index(soup)]].placed)
+
+    def save(self, path: PathLike) -> None:
+        """Write the history as CSV, with a row for each soup and million."""
+        checked_suffix("write", path := as_path(path), [".csv"])
+        write_figures(path, self._setup, self._runner.figures)
+
+    def _index(self, soup: int) -> int:
+        return whole_number(soup, "soup", -len(self), len(self) - 1) % len(self)
+
+    def _state(self, soup: int) -> tuple[np.void, NDArray[np.uint8]]:
+        index = self._index(soup)
+        return self._runner.records[index], self._runner.waves.read(index)

@@ -1,0 +1,115 @@
+"""Genomes, and the .tie files that hold them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpuca.errors import InputError
+from gpuca.output import PathLike, as_path
+from gpuca.quantities import whole_number
+from gpuca.tierra.instructions import MNEMONICS, STOCK_ORDER, instruction_named
+from gpuca.tierra.text import at_line, numbered_lines
+
+# The ancestor and its first parasite, from T. S. Ray, "An approach to the synthesis of life",
+# Artificial Life II (1991).
+_BUILT_IN = {
+    "0080aaa": """
+        01 01 01 01 04 02 03 03 18 1c 00 00 00 00 07 19 1d 00 00 00 01 08 06 01 01 00 01 1e
+        16 00 00 01 01 1f 14 00 00 01 00 05 01 01 00 00 0c 0d 0e 01 00 01 00 1a 0a 05 14 00
+        01 00 00 08 09 14 00 01 00 01 05 01 00 01 01 12 11 10 17 01 01 01 00 05""",
+    "0045aaa": """
+        01 01 01 01 04 02 03 03 18 1c 00 00 00 00 07 19 1d 00 00 00 01 08 06 01 01 00 01 1e
+        16 00 00 01 01 1f 14 00 00 01 00 05 01 01 01 00 0c""",
+}
+BUILT_IN_NAMES = tuple(_BUILT_IN)
+
+
+@dataclass(frozen=True, init=False)
+class Genome:
+    """A cell's instructions, in set 0's stock opcodes. Those outside `genetic` are data."""
+
+    code: bytes
+    name: str
+    genetic: range
+
+    def __init__(
+        self, code: str | Iterable[int | str], name: str = "", genetic: range | None = None
+    ) -> None:
+        """`code` is opcodes or mnemonics, or mnemonics in one string."""
+        if not isinstance(code, Iterable):
+            raise InputError(f"a genome is a list of opcodes or mnemonics, not {code!r}")
+        opcodes = bytes(
+            instruction_named(x) if isinstance(x, str) else whole_number(x, "an opcode", 0, 31)
+            for x in (code.replace(",", " ").split() if isinstance(code, str) else code)
+        )
+        if not opcodes:
+            raise InputError("a genome needs at least one instruction")
+        genetic = range(len(opcodes)) if genetic is None else genetic
+        if not (
+            isinstance(genetic, range)
+            and genetic.step == 1
+            and 0 <= genetic.start < genetic.stop <= len(opcodes)
+        ):
+            raise InputError(f"genetic must be a range within range({len(opcodes)}), not {genetic}")
+        vars(self).update(code=opcodes, name=name or f"{len(opcodes):04}???", genetic=genetic)
+
+    @classmethod
+    def load(cls, source: PathLike) -> "Genome":
+        """A .tie file, or the built-in "0080aaa" or "0045aaa"."""
+        if isinstance(source, str) and source in _BUILT_IN:
+            return cls(bytes.fromhex(_BUILT_IN[source]), source)
+        return read_tie(as_path(source))
+
+    @property
+    def mnemonics(self) -> list[str]:
+        return [MNEMONICS[opcode] for opcode in self.code]
+
+    def __len__(self) -> int:
+        return len(self.code)
+
+    def __repr__(self) -> str:
+        return f"<Genome {self.name}, {len(self)} instructions>"
+
+
+def name_in_header(path: Path) -> str | None:
+    for _number, line in numbered_lines(path):
+        if _starts_code(line):
+            break
+        if match := re.match(r"genotype *:\s*(\S+)", line, re.IGNORECASE):
+            return match[1]
+    return None
+
+
+def _starts_code(line: str) -> bool:
+    return line.partition(";")[0].strip().upper() == "CODE"
+
+
+def read_tie(path: Path, order: bytes = STOCK_ORDER) -> Genome:
+    """`order` gives meaning to `data` lines, which are the only ones read by number."""
+    lines = numbered_lines(path)
+    if not any(_starts_code(line) for _number, line in lines):
+        raise InputError(f"{path} has no line that says CODE, so it is not a .tie file")
+    code, first, end = bytearray(), 0, 0
+    for number, line in lines:
+        mnemonic, _, notes = (part.strip() for part in line.partition(";"))
+        if not mnemonic or mnemonic.lower().startswith("track"):
+            continue
+        with at_line(path, number):
+            if mnemonic.lower() == "data":
+                code.append(order[_data_byte(notes)])
+                continue
+            if 0 < end < len(code):
+                raise InputError("data lines go before or after the instructions, not among them")
+            first = first if end else len(code)
+            code.append(instruction_named(mnemonic))
+            end = len(code)
+    if not end:
+        raise InputError(f"{path} has no instructions after its CODE line")
+    return Genome(code, name_in_header(path) or path.stem, range(first, end))
+
+
+def _data_byte(notes: str) -> int:
+    if not (match := re.match(r"\d{3}\s+([01]?[0-9a-f])\b", notes, re.IGNORECASE)):
+        raise InputError("a data line needs a value from 00 to 1f, as in `data ; 000 1f`")
+    return int(match[1], 16)

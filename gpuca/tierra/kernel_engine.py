@@ -1,0 +1,63 @@
+"""Running soups with kernels/tierra/run.cl."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices import KernelDevice
+from gpuca.quantities import ceil_div
+from gpuca.tierra.state import PAGE, RECORD, Bytes, Records
+
+_PARTS = "state soup search holes cells reaper birth cpu slicer census"
+FILES = (
+    "reals.h",
+    "split_mix.h",
+    *(f"tierra/{part}.h" for part in _PARTS.split()),
+    "tierra/run.cl",
+)
+CONSTANTS = {"REAL_BITS": 32, "VECTOR": 1}
+
+WARP = 32
+
+
+class DeviceArena:
+    def __init__(self, device: KernelDevice, size: int) -> None:
+        self._device = device
+        self.buffer = device.allocate(size // PAGE, PAGE)
+
+    def read(self, offset: int, size: int) -> Bytes:
+        pages = np.empty((size // PAGE, PAGE), np.uint8)
+        self._device.read(self.buffer, pages, offset // PAGE)
+        return pages.ravel()
+
+    def write(self, offset: int, content: Bytes) -> None:
+        self._device.write(self.buffer, content.reshape(-1, PAGE), offset // PAGE)
+
+
+class KernelEngine:
+    def __init__(self, device: KernelDevice, soups: int, tables: NDArray[np.uint64]) -> None:
+        self._device = device
+        # Small groups, since the items of a group share nothing and all wait for its slowest.
+        group_size = min(device.group_size, WARP)
+        self._kernel = device.build(FILES, ["tierra_run"], CONSTANTS, group_size)["tierra_run"]
+        self._tables = device.buffer_from(tables)
+        self._records = device.allocate(soups, RECORD.itemsize)
+        self.side_by_side = self._kernel.resident_groups * self._kernel.group_size
+
+    def allocate(self, size: int) -> DeviceArena:
+        return DeviceArena(self._device, size)
+
+    def spacing(self, soups: int) -> int:
+        """Soups in one warp wait for each other's branches, so they spread out if there is room."""
+        return min(
+            self._kernel.group_size, 1 << max(self.side_by_side // soups, 1).bit_length() - 1
+        )
+
+    def run(self, records: Records, arena: DeviceArena, effort: int) -> None:
+        soups, rows = len(records), records.view(np.uint8).reshape(len(records), -1)
+        spacing = self.spacing(soups)
+        self._device.write(self._records, rows)
+        groups = ceil_div(soups * spacing, self._kernel.group_size)
+        self._kernel.launch(
+            0, groups, spacing, soups, effort, self._records, arena.buffer, self._tables
+        )
+        self._device.read(self._records, rows)

@@ -1,0 +1,116 @@
+"""Who owns an address, the two queues, birth and death."""
+
+from gpuca.tierra.machine.holes import free_block
+from gpuca.tierra.machine.soup import Cell, Soup, scaled
+from gpuca.tierra.state import MILLION, STRUCTS
+
+
+def mark_owner(soup: Soup, start: int, size: int, owner: int) -> None:
+    bits = soup.rules.grain_bits
+    for grain in range(-(-start >> bits), ((start + size - 1) >> bits) + 1):
+        soup.owners[grain] = owner
+
+
+def owner_of(soup: Soup, address: int) -> int:
+    grain = address >> soup.rules.grain_bits
+    for owner in soup.owners[grain], soup.owners[grain + 1]:
+        cell = soup.cells[owner]
+        if (
+            0 <= address - cell.start < cell.size
+            or 0 <= address - cell.daughter_start < cell.daughter_size
+        ):
+            return owner
+    return 0
+
+
+def _swap_in_queue(soup: Soup, cell: Cell, other: Cell) -> None:
+    queue, rank, other_rank = soup.queue, cell.rank, other.rank
+    queue[rank], queue[other_rank] = queue[other_rank], queue[rank]
+    cell.rank, other.rank = other_rank, rank
+
+
+def count_error(soup: Soup, cell: Cell) -> None:
+    cell.errors += 1
+    if cell.rank != soup.record.queue_top:
+        above = soup.cells[soup.queue[cell.rank - 1]]
+        if cell.errors >= above.errors:
+            _swap_in_queue(soup, cell, above)
+
+
+def try_down_move(soup: Soup, cell: Cell) -> None:
+    if cell.rank + 1 != soup.record.queue_top + soup.record.cells:
+        below = soup.cells[soup.queue[cell.rank + 1]]
+        if cell.errors <= below.errors:
+            _swap_in_queue(soup, cell, below)
+
+
+def _place_in_queue(soup: Soup, cell: int, rank: int) -> None:
+    soup.queue[rank] = cell
+    soup.cells[cell].rank = rank
+
+
+def _sample_population(soup: Soup) -> None:
+    record = soup.record
+    record.population_time += (record.clock - record.last_event) % MILLION * record.cells
+    record.last_event = record.clock
+
+
+def add_cell(soup: Soup, start: int, size: int, gene_offset: int, gene_length: int) -> int:
+    record, cells = soup.record, soup.cells
+    if new := record.spare_cell:
+        record.spare_cell = cells[new].next
+    else:
+        record.cells_ever = new = record.cells_ever + 1
+    cells[new] = STRUCTS["Cell"](ip=start, sp=9, result=1, start=start, size=size, previous=new)
+    cell = cells[new]
+    cell.gene_offset, cell.gene_length = gene_offset, gene_length
+    mark_owner(soup, start, size, new)
+
+    record.current = record.current or new  # the first of an inoculum has a ring to itself
+    mother = cells[record.current]
+    cell.next, cell.previous = record.current, mother.previous
+    cells[mother.previous].next = new
+    mother.previous = new
+
+    if record.queue_top + record.cells == 2 * record.capacity:
+        for rank in range(record.cells):
+            _place_in_queue(soup, soup.queue[record.queue_top + rank], rank)
+        record.queue_top = 0
+    _place_in_queue(soup, new, record.queue_top + record.cells)
+    record.cells += 1
+
+    record.births += 1
+    _sample_population(soup)
+    for_daughter = min(scaled(soup.rules.most_growth, size), soup.size) // 8 + 1
+    record.capacity_wanted = max(record.capacity_wanted, record.cells + 1, for_daughter)
+    return int(new)
+
+
+def forget_daughter(cell: Cell) -> None:
+    cell.daughter_start = cell.daughter_size = 0
+    cell.moved = cell.lowest_written = cell.highest_written = 0
+
+
+def kill(soup: Soup, victim: int) -> None:
+    record, cells = soup.record, soup.cells
+    cell = cells[victim]
+    free_block(soup, cell.start, cell.size)
+    if cell.daughter_size:
+        free_block(soup, cell.daughter_start, cell.daughter_size)
+    forget_daughter(cell)
+    cell.size = 0
+
+    cells[cell.previous].next = cell.next
+    cells[cell.next].previous = cell.previous
+    if record.current == victim:
+        record.current = cell.previous
+    cell.next, record.spare_cell = record.spare_cell, victim
+
+    for rank in range(cell.rank, record.queue_top, -1):
+        _place_in_queue(soup, soup.queue[rank - 1], rank)
+    soup.spend(32 + (cell.rank - record.queue_top) // 4)
+    record.queue_top += 1
+
+    record.deaths += 1
+    _sample_population(soup)
+    record.cells -= 1

@@ -1,0 +1,16 @@
+"""Counting the living cells' sizes and genotypes."""
+
+from gpuca.tierra.machine.birth import genome_of
+from gpuca.tierra.machine.soup import Soup
+
+
+def take_census(soup: Soup) -> None:
+    record = soup.record
+    cells = [soup.cells[each] for each in soup.queue[record.queue_top :][: record.cells]]
+    record.counted_cells = len(cells)
+    record.cell_bytes = sum(cell.size for cell in cells)
+    record.free_bytes = soup.size - record.cell_bytes - sum(cell.daughter_size for cell in cells)
+    record.sizes = len({cell.size for cell in cells})
+    record.genotypes = len({(c.size, c.gene_offset, bytes(genome_of(soup, c))) for c in cells})
+    record.census_clock = record.clock
+    soup.spend(4 * len(cells))

@@ -1,0 +1,112 @@
+"""Turning parameters into the rules in each record, and the tables that the rules point to."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.errors import InputError
+from gpuca.tierra.machine.slicer import PHOTON, QUEUE
+from gpuca.tierra.parameters import BIRTH_OPERATORS, Parameters
+from gpuca.tierra.setup import Setup
+from gpuca.tierra.state import NO_LIMIT, Records
+
+_COPIED = {
+    "soup_size": "SoupSize",
+    "slice_style": "SliceStyle",
+    "slice_size": "SliceSize",
+    "slice_by_size": "SizDepSlice",
+    "photon_width": "PhotonWidth",
+    "mal_mode": "MalMode",
+    "reap_nearby": "MalReapTol",
+    "same_mal_size": "MalSamSiz",
+    "dead_memory": "DeadMemInit",
+    "least_cells": "NumCellsMin",
+    "least_cell": "MinCellSize",
+    "least_genome": "MinGenMemSiz",
+    "least_template": "MinTemplSize",
+    "same_genome": "DivSameGen",
+    "eject_rate": "EjectRate",
+    "mate_size_slack": "MateSizeEp",
+    "slice_fixed": "SlicFixFrac",
+    "slice_random": "SlicRanFrac",
+    "reap_share": "ReapRndProp",
+    "disturb_delay": "DistFreq",
+    "disturb_share": "DistProp",
+    "most_growth": "MaxMalMult",
+    "least_filled": "MovPropThrDiv",
+}
+_PROTECTIONS = {"mine": "MemModeMine", "free": "MemModeFree", "others": "MemModeProt"}
+_WRITE_BIT = 2
+
+# Times a power of a size, this must fit in 64 bits.
+_LONGEST_PHOTON_SLICE = 2**17 - 1
+_PHOTON_DIGITS = "0123456789abcdefghijklmnopqrstuv"
+
+
+def fill_rules(rules: Records, setup: Setup) -> NDArray[np.uint64]:
+    """Fill in a batch's rules, and give its tables."""
+    values = setup.parameters
+    _check_slices(values)
+    for field, name in _COPIED.items():
+        rules[field] = values[name]
+    for field, name in _PROTECTIONS.items():
+        rules[f"protect_{field}"] = values[name] & _WRITE_BIT
+    rules["same_size"] = values["DivSameSiz"] | values["DivSameGen"]
+    rules["operator_rates"] = np.stack([values[name] for name in BIRTH_OPERATORS], axis=1)
+    rules["bit_flip_share"] = np.round(values["MutBitProp"] * 2**24)
+
+    orders = np.array([list(start.order) for start in setup.starts])
+    rules["instruction_of"] = orders[setup.start_of]
+    rules["opcode_of"] = np.argsort(orders)[setup.start_of]
+
+    smallest = np.array([min(len(genome) for _, genome in start.placed) for start in setup.starts])
+    flawed_request = np.maximum(values["MinCellSize"] - 1, 1)
+    rules["grain_bits"] = np.log2(np.minimum(smallest[setup.start_of], flawed_request))
+    return _tables(rules, values)
+
+
+def _check_slices(values: Parameters) -> None:
+    style = values["SliceStyle"]
+    base = np.where(values["SizDepSlice"], NO_LIMIT, values["SliceSize"]).astype(np.float32)
+    fraction = np.maximum(values["SlicFixFrac"], values["SlicRanFrac"]).astype(np.float32)
+    if np.any((style != PHOTON) & (np.where(style == QUEUE, base, base * fraction) < 1)):
+        raise InputError(
+            "every slice would be empty; raise SliceSize, or SlicFixFrac or SlicRanFrac"
+        )
+
+
+def _tables(rules: Records, values: Parameters) -> NDArray[np.uint64]:
+    """Devices round `pow` differently, so its results are tabulated."""
+    tables = [np.zeros(1, np.uint64)]  # so that no table starts at 0
+    length = 1
+
+    def add(table: NDArray[np.generic]) -> int:
+        nonlocal length
+        tables.append(table.astype(np.uint64))
+        length += len(table)
+        return length - len(table)
+
+    powered = (values["SizDepSlice"] == 1) & (values["SlicePow"] != 1)
+    for power in np.unique(values["SlicePow"][powered]):
+        using = powered & (values["SlicePow"] == power)
+        sizes = np.arange(values["SoupSize"][using].max() + 1, dtype=float)
+        # A power that is whole must not come out just below itself on some processors.
+        rules["powers"][using] = add(np.round(np.minimum(sizes**power, NO_LIMIT) * 2**16))
+
+    @cache
+    def photon(word: str, power: float, order: bytes) -> int:
+        digits = [order[max(_PHOTON_DIGITS.find(letter), 0)] for letter in word]
+        slices = [int(10 * fit**power) for fit in range(len(word) + 1)]
+        if slices[-1] > _LONGEST_PHOTON_SLICE:
+            raise InputError(
+                f"PhotonWord and PhotonPow give slices of up to {slices[-1]:,} instructions; the "
+                f"limit is {_LONGEST_PHOTON_SLICE:,}"
+            )
+        return add(np.array(digits + slices))
+
+    for soup in np.flatnonzero(values["SliceStyle"] == PHOTON):
+        word, order = str(values["PhotonWord"][soup]), rules["instruction_of"][soup].tobytes()
+        rules["photon"][soup] = photon(word, float(values["PhotonPow"][soup]), order)
+        rules["photon_length"][soup] = len(word)
+    return np.concatenate(tables)

@@ -1,0 +1,107 @@
+"""Taking every soup of a batch to its goal, in short launches."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices import Device, KernelDevice
+from gpuca.interrupts import deferred_signals
+from gpuca.pacing import TARGET_SECONDS
+from gpuca.tierra.engine import Engine
+from gpuca.tierra.figures import Figures
+from gpuca.tierra.kernel_engine import KernelEngine
+from gpuca.tierra.numpy_engine import NumpyEngine
+from gpuca.tierra.seeding import empty_records, inoculated
+from gpuca.tierra.setup import Setup
+from gpuca.tierra.state import MILLION, RUNNING
+from gpuca.tierra.waves import Waves, body_sizes, check_room
+
+# Waves that take turns on a device each stay this long, so that moving them costs little.
+_MILLIONS_A_TURN = 50
+
+_LEAST_EFFORT, _MOST_EFFORT = 1 << 12, 1 << 30
+_FASTEST_GROWTH = 8
+
+Clocks = NDArray[np.int64]
+
+
+class Runner:
+    def __init__(self, setup: Setup, device: Device) -> None:
+        self.records, tables = empty_records(setup)
+        check_room(device, body_sizes(self.records))
+        self.engine: Engine = (
+            KernelEngine(device, len(setup), tables)
+            if isinstance(device, KernelDevice)
+            else NumpyEngine(tables)
+        )
+        self.waves = Waves(device, self.engine, self.records)
+        for soups, body in inoculated(setup, self.records, tables):
+            for soup in soups:
+                self.waves.write(soup, body)
+        self.figures = Figures(self.records, setup.parameters)
+        self.clocks: Clocks = self.records["clock"].view(np.int64)
+        # What each of the soups that run side by side can do in the time of one launch.
+        self._effort = _LEAST_EFFORT
+
+    def run(
+        self, goals: Clocks, generations: NDArray[np.float64], report: Callable[[], None]
+    ) -> None:
+        """Each soup stops at its goal, or at the first million mark with that many generations."""
+        while self._run_until_signal(goals, generations, report):
+            pass  # the signal's handler has returned, so it asks for no stop
+
+    def _run_until_signal(
+        self, goals: Clocks, generations: NDArray[np.float64], report: Callable[[], None]
+    ) -> bool:
+        horizon, everyone = 0, np.arange(len(goals))
+        due = (self.clocks < goals) & (self.figures.generations(everyone) < generations)
+        with deferred_signals() as signals:
+            while not signals and (due := due & (self.records["ending"] == RUNNING)).any():
+                if not len(waiting := np.flatnonzero(due & (self.clocks < horizon))):
+                    turn = 1 if self.waves.all_on_device else _MILLIONS_A_TURN
+                    horizon = (self.clocks[due].min() // MILLION + turn) * MILLION
+                    waiting = np.flatnonzero(due & (self.clocks < horizon))
+                ran = self._launch(waiting, goals)
+                due[ran] = (self.clocks[ran] < goals[ran]) & (
+                    self.figures.generations(ran) < generations[ran]
+                )
+                report()
+            while len(uncounted := np.flatnonzero(self.records["census_clock"] != self.clocks)):
+                self._launch(uncounted, self.clocks)
+            return bool(signals)
+
+    def _launch(self, waiting: NDArray[np.intp], goals: Clocks) -> NDArray[np.intp]:
+        """Run the first few of the waiting soups for a while, and give which they were."""
+        records, width = self.records, self.engine.side_by_side
+        marks = (self.figures.millions[waiting] + 1) * MILLION
+        stops = np.minimum(goals[waiting], marks)
+        # A census and a launch's overheads count for about as much as the least effort.
+        rounds = max(1, self._effort // (int((stops - self.clocks[waiting]).max()) + _LEAST_EFFORT))
+        soups = waiting[: width * rounds]
+        for soup in soups[records["capacity_wanted"][soups] > records["capacity"][soups]]:
+            self.waves.grow(int(soup))
+        wave = self.waves.bring_in(int(soups[0]))
+        soups = soups[soups < wave.soups.stop]
+
+        span = records[soups[0] : soups[-1] + 1]
+        span["stop"] = span["clock"]
+        records["stop"][soups] = stops[: len(soups)]
+        started = perf_counter()
+        self.engine.run(
+            span, wave.arena, self._effort if rounds == 1 else 2 * self._effort // rounds
+        )
+        self._learn(span["effort_spent"], perf_counter() - started)
+
+        if len(at_mark := soups[self.clocks[soups] == marks[: len(soups)]]):
+            self.figures.close_million(at_mark)
+        return soups
+
+    def _learn(self, spent: NDArray[np.uint32], seconds: float) -> None:
+        done = max(int(spent.max()), int(spent.sum()) // self.engine.side_by_side)
+        fitting = int(done * TARGET_SECONDS / max(seconds, 1e-9))
+        # A brief launch is mostly overhead, and does not show that the device has slowed.
+        if fitting > self._effort or seconds > TARGET_SECONDS:
+            most = min(self._effort * _FASTEST_GROWTH, _MOST_EFFORT)
+            self._effort = min(max(fitting, _LEAST_EFFORT), most)

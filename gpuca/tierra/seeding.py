@@ -1,0 +1,70 @@
+"""The first state of each soup."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.split_mix import mix
+from gpuca.tierra.inoculum import Placed
+from gpuca.tierra.machine.cells import add_cell
+from gpuca.tierra.machine.census import take_census
+from gpuca.tierra.machine.holes import add_hole
+from gpuca.tierra.machine.soup import opened
+from gpuca.tierra.rules import fill_rules
+from gpuca.tierra.setup import Setup
+from gpuca.tierra.state import NEVER, RECORD, Bytes, Layout, Records
+
+# Nearly all stock soups have more addresses than this for each cell.
+ADDRESSES_PER_CELL = 48
+
+_SET_BY_INOCULATION = [
+    *("cells", "cells_ever", "holes_ever", "current", "births", "capacity_wanted"),
+    *("counted_cells", "genotypes", "sizes", "cell_bytes", "free_bytes"),
+]
+
+
+def empty_records(setup: Setup) -> tuple[Records, NDArray[np.uint64]]:
+    """Records that say what room each soup needs, and the tables that they share."""
+    records = np.zeros(len(setup), RECORD)
+    tables = fill_rules(records["rules"], setup)
+    # Unmixed, two seeds a multiple of the generator's step apart would share their numbers.
+    records["random_seed"] = mix(setup.seeds)
+    records["lazy_limit"] = NEVER
+    genomes = np.array([len(start.placed) for start in setup.starts])[setup.start_of]
+    usual = setup.parameters["SoupSize"] // ADDRESSES_PER_CELL
+    records["capacity"] = np.maximum(usual, genomes + 1)
+    return records, tables
+
+
+def inoculated(
+    setup: Setup, records: Records, tables: NDArray[np.uint64]
+) -> Iterator[tuple[list[int], Bytes]]:
+    """Each distinct body, after the soups that start with it. Their records are brought in line."""
+    rules = records["rules"]
+    columns = setup.start_of, rules["soup_size"], rules["grain_bits"], rules["most_growth"]
+    alike: dict[tuple[float, ...], list[int]] = {}
+    for soup, key in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+        alike.setdefault(key, []).append(soup)
+    for soups in alike.values():
+        record = records[soups[0] : soups[0] + 1]
+        body = np.zeros(Layout.of(record[0]).size, np.uint8)
+        _inoculate(record, body, tables, setup.starts[setup.start_of[soups[0]]].placed)
+        for field in _SET_BY_INOCULATION:
+            records[field][soups] = record[field]
+        yield soups, body
+
+
+def _inoculate(record: Records, body: Bytes, tables: NDArray[np.uint64], placed: Placed) -> None:
+    with opened(record, body, tables) as soup:
+        soup.parts["nops"][: soup.size // 4 + 1] = 0b01010101
+        end = 0
+        for start, genome in placed:
+            if end < start:
+                add_hole(soup, end, start - end)
+            end = start + len(genome)
+            soup.code[start:end] = genome.code
+            add_cell(soup, start, len(genome), genome.genetic.start, len(genome.genetic))
+        if end < soup.size:
+            add_hole(soup, end, soup.size - end)
+        take_census(soup)

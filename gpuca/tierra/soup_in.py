@@ -1,0 +1,70 @@
+"""Reading a soup_in file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gpuca.errors import InputError
+from gpuca.tierra.inoculum import Listed
+from gpuca.tierra.parameters import BUILT_IN, matters, parse_value
+from gpuca.tierra.text import at_line, numbered_lines
+
+_SETTING = re.compile(r"(\w+)\s*=\s*([^\s#;]*)")
+_ITEM = re.compile(r"space\s+[^\s#;]+|[^\s#;]+", re.IGNORECASE)
+_STARTS_INOCULUM = re.compile(r"[0-9]|(space|center|centre)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class SoupIn:
+    values: dict[str, Any]
+    inoculum: list[Listed]
+
+
+def read_soup_in(path: Path) -> SoupIn:
+    values, items, wanted = dict(BUILT_IN), list[Listed](), 1
+    for number, line in numbered_lines(path):
+        if line.startswith(("#", ";")):
+            continue
+        with at_line(path, number):
+            setting = _SETTING.match(line)
+            if setting and items:
+                raise InputError(f"{setting[1]} comes after the inoculum, where Tierra ignores it")
+            if setting:
+                name, text = setting.groups()
+                if name == "NumCells":
+                    wanted = _line_count(text)
+                elif matters(name):
+                    values[name] = parse_value(name, text)
+            elif items or _STARTS_INOCULUM.match(line):
+                items.append(Listed(_ITEM.findall(line)[0], path, number))
+            else:
+                raise InputError(f"expected `Name = value` or the inoculum, not {line[:40]!r}")
+    _check_count(path, items, wanted)
+    values["GenebankPath"] = _genebank(path, values["GenebankPath"])
+    return SoupIn(values, items[:wanted])
+
+
+def _line_count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,9}", text):
+        raise InputError(f"NumCells must be a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def _check_count(path: Path, items: list[Listed], wanted: int) -> None:
+    if not items:
+        raise InputError(
+            f"{path} has no inoculum; end it with lines such as `center` and `0080aaa`"
+        )
+    if len(items) < wanted or all(re.match("space|cent", i.text.lower()) for i in items[:wanted]):
+        raise InputError(
+            f"{path}: NumCells is {wanted}, and the inoculum from line {items[0].number} has "
+            f"{len(items)} lines; NumCells counts genomes and gaps, and must reach a genome"
+        )
+
+
+def _genebank(soup_in: Path, written: str) -> str:
+    """Beside the file; or, as Tierra has it, in the working folder."""
+    folder = Path(written.replace("\\", "/"))
+    beside = soup_in.parent / folder
+    return str(folder if folder.is_dir() and not beside.is_dir() else beside)

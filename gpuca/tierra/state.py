@@ -1,0 +1,101 @@
+"""The layout of a soup's record and body, read from kernels/tierra/state.h."""
+
+import ctypes
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices.sources import KERNELS
+from gpuca.quantities import ceil_div
+
+Bytes = NDArray[np.uint8]
+Records = NDArray[np.void]
+
+MILLION = 1_000_000
+NO_LIMIT = 2**31 - 1
+NEVER = 2**64 - 1
+
+PAGE = 1024
+"""Bodies take whole pages of this many bytes."""
+
+# Values of a record's `ending`.
+RUNNING, BARREN, STARVED = range(3)
+
+_SCALARS = {
+    "u8": ctypes.c_uint8,
+    "u32": ctypes.c_uint32,
+    "u64": ctypes.c_uint64,
+    "real": ctypes.c_float,
+}
+
+
+def _read_structs() -> dict[str, Any]:
+    types: dict[str, Any] = dict(_SCALARS)
+    header = re.sub("//.*", "", (KERNELS / "tierra/state.h").read_text(encoding="utf-8"))
+    for body, struct in re.findall(r"typedef struct \{(.*?)\} (\w+);", header, re.DOTALL):
+        fields = [
+            (name, types[kind] * int(count) if count else types[kind])
+            for kind, names in re.findall(r"(\w+) (.*?);", body)
+            for name, count in re.findall(r"(\w+)(?:\[(\d+)\])?", names)
+        ]
+        types[struct] = type(struct, (ctypes.Structure,), {"_fields_": fields})
+    return types
+
+
+STRUCTS = _read_structs()
+RECORD, CELL, HOLE = (np.dtype(STRUCTS[name]) for name in ("Record", "Cell", "Hole"))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What fixes where the parts of a body lie."""
+
+    soup_size: int
+    grain_bits: int
+    capacity: int
+
+    @classmethod
+    def of(cls, record: np.void) -> "Layout":
+        rules = record["rules"]
+        return cls(int(rules["soup_size"]), int(rules["grain_bits"]), int(record["capacity"]))
+
+    @property
+    def size(self) -> int:
+        return ceil_div(_extents(self)["scratch"].stop, PAGE) * PAGE
+
+    def parts(self, body: Bytes) -> dict[str, Bytes]:
+        return {name: body[extent] for name, extent in _extents(self).items()}
+
+    def extent(self, part: str) -> slice:
+        return _extents(self)[part]
+
+
+@cache
+def _extents(layout: Layout) -> dict[str, slice]:
+    """It restates `open_soup`."""
+    size, capacity = layout.soup_size, layout.capacity
+    aligned = {"nops": 4 * (size // 16 + 3), "code": size}
+    aligned["owners"] = 4 * ((size >> layout.grain_bits) + 2)
+    packed = {
+        "cells": CELL.itemsize * (capacity + 1),
+        "holes": HOLE.itemsize * 2 * (capacity + 1),
+        "queue": 8 * capacity,
+        "scratch": 8 * capacity,
+    }
+    extents, start = {}, 0
+    for name, length in (aligned | packed).items():
+        extents[name] = slice(start, start + length)
+        start += ceil_div(length, 64) * 64 if name in aligned else length
+    return extents
+
+
+def enlarged(body: Bytes, old: Layout, new: Layout) -> Bytes:
+    """The same soup with longer tables."""
+    larger = np.zeros(new.size, np.uint8)
+    for part, place in zip(old.parts(body).values(), new.parts(larger).values(), strict=True):
+        place[: len(part)] = part
+    return larger

@@ -1,0 +1,139 @@
+"""Where the soups' bodies are kept, and how one gets larger tables.
+
+Consecutive soups form a wave, which shares one arena. If the device cannot hold every wave,
+the others wait in the host's memory.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.devices import HOST, Device
+from gpuca.tierra.engine import Arena, Engine, HostArena
+from gpuca.tierra.state import PAGE, Bytes, Layout, Records, enlarged
+
+# The rest of a device is left to the records, the driver and other programs.
+_SHARE_OF_DEVICE = 0.9
+# An arena is this much larger than its bodies, so that a few can grow with no repacking.
+_SPARE = 1 / 16
+
+
+@dataclass(eq=False)
+class Wave:
+    soups: range
+    size: int
+    used: int
+    arena: Arena
+    on_device: bool
+
+
+def body_sizes(records: Records) -> NDArray[np.int64]:
+    rules = records["rules"]
+    columns = (column.tolist() for column in (rules["soup_size"], rules["grain_bits"]))
+    keys = list(zip(*columns, records["capacity"].tolist(), strict=True))
+    size_of = {key: Layout(*key).size for key in set(keys)}
+    return np.array([size_of[key] for key in keys])
+
+
+def check_room(device: Device, sizes: NDArray[np.int64]) -> None:
+    device.check_room("one soup", int(sizes.max() / _SHARE_OF_DEVICE))
+    total = int(sizes.sum() * (1 + _SPARE))
+    if not device.is_gpu or total > device.memory() * _SHARE_OF_DEVICE:
+        HOST.check_room(f"a batch of {len(sizes):,} soups", total)
+
+
+class Waves:
+    def __init__(self, device: Device, engine: Engine, records: Records) -> None:
+        """The bodies start blank. `check_room` must have passed."""
+        self._device, self._engine, self._records = device, engine, records
+        self._room = int(device.memory() * _SHARE_OF_DEVICE)
+        self._waves: list[Wave] = []
+        for wave, offsets in self._packed(range(len(records)), body_sizes(records)):
+            if self._resident_bytes() + wave.size <= self._room:
+                wave.arena, wave.on_device = engine.allocate(wave.size), True
+            self._waves.append(wave)
+            records["body"][wave.soups.start : wave.soups.stop] = offsets
+
+    @property
+    def all_on_device(self) -> bool:
+        return all(wave.on_device for wave in self._waves)
+
+    @property
+    def size(self) -> int:
+        return sum(wave.size for wave in self._waves)
+
+    def read(self, soup: int) -> Bytes:
+        record = self._records[soup]
+        return self._holding(soup).arena.read(int(record["body"]), Layout.of(record).size)
+
+    def write(self, soup: int, body: Bytes) -> None:
+        self._holding(soup).arena.write(int(self._records["body"][soup]), body)
+
+    def bring_in(self, soup: int) -> Wave:
+        """The soup's wave, on the device."""
+        wave = self._holding(soup)
+        if not wave.on_device:
+            for other in reversed(self._waves):
+                if other.on_device and self._resident_bytes() + wave.size > self._room:
+                    self._park(other)
+            arena = self._engine.allocate(wave.size)
+            arena.write(0, wave.arena.read(0, wave.used))
+            wave.arena, wave.on_device = arena, True
+        return wave
+
+    def grow(self, soup: int) -> None:
+        """Give a soup the tables that it wants, and half as much again."""
+        wave, record = self._holding(soup), self._records[soup]
+        old = Layout.of(record)
+        new = replace(old, capacity=int(record["capacity_wanted"]) * 3 // 2)
+        if wave.used + new.size <= wave.size:
+            wave.arena.write(wave.used, enlarged(self.read(soup), old, new))
+            record["body"], wave.used = wave.used, wave.used + new.size
+        else:
+            self._repack(wave, soup, new)
+        record["capacity"] = new.capacity
+
+    def _repack(self, old: Wave, growing: int, layout: Layout) -> None:
+        """Into fresh arenas on the host. Nothing changes unless all of it succeeds."""
+        soups = slice(old.soups.start, old.soups.stop)
+        sizes = body_sizes(self._records[soups])
+        sizes[growing - soups.start] = layout.size
+        check_room(self._device, sizes)
+        packed = list(self._packed(old.soups, sizes))
+        for wave, offsets in packed:
+            for soup, offset in zip(wave.soups, offsets.tolist(), strict=True):
+                body = self.read(soup)
+                if soup == growing:
+                    body = enlarged(body, Layout.of(self._records[soup]), layout)
+                wave.arena.write(offset, body)
+        self._records["body"][soups] = np.concatenate([offsets for _, offsets in packed])
+        index = self._waves.index(old)
+        self._waves[index : index + 1] = [wave for wave, _ in packed]
+
+    def _packed(
+        self, soups: range, sizes: NDArray[np.int64]
+    ) -> Iterator[tuple[Wave, NDArray[np.int64]]]:
+        """Waves of about equal size, with blank arenas on the host, and their soups' offsets."""
+        most = min(self._room, self._device.largest_buffer()) // PAGE * PAGE
+        while soups:
+            ends = np.cumsum(sizes)
+            waves = int(ends[-1] * (1 + _SPARE) // most) + 1
+            count = max(1, int(np.searchsorted(ends, ends[-1] / waves, "right")))
+            used = int(ends[count - 1])
+            size = max(used, min(int(used * (1 + _SPARE)) // PAGE * PAGE, most))
+            yield Wave(soups[:count], size, used, HostArena(size), False), (ends - sizes)[:count]
+            soups, sizes = soups[count:], sizes[count:]
+
+    def _park(self, wave: Wave) -> None:
+        arena = HostArena(wave.size)
+        arena.write(0, wave.arena.read(0, wave.used))
+        wave.arena, wave.on_device = arena, False
+
+    def _holding(self, soup: int) -> Wave:
+        return self._waves[bisect_right(self._waves, soup, key=lambda wave: wave.soups.start) - 1]
+
+    def _resident_bytes(self) -> int:
+        return sum(wave.size for wave in self._waves if wave.on_device)

@@ -1,0 +1,144 @@
+// Who owns an address, the two queues, birth and death.
+
+#define MILLION 1000000u
+
+FUNCTION void mark_owner(Soup soup, u32 start, u32 size, u32 id)
+{
+    u32 bits = soup.rules->grain_bits, last = (start + size - 1) >> bits;
+    KEEP_LOOP
+    for (u32 grain = (start + (1 << bits) - 1) >> bits; grain <= last; grain++)
+        soup.owners[grain] = id;
+}
+
+FUNCTION bool holds(GLOBAL const Cell *cell, u32 address)
+{
+    return (address - cell->start < cell->size) |
+           (address - cell->daughter_start < cell->daughter_size);
+}
+
+// A block that holds the address also holds the start of its grain, or of the next.
+FUNCTION u32 owner_of(Soup soup, u32 address)
+{
+    GLOBAL const u32 *near = soup.owners + (address >> soup.rules->grain_bits);
+    if (holds(soup.cells + near[0], address))
+        return near[0];
+    return holds(soup.cells + near[1], address) ? near[1] : NONE;
+}
+
+FUNCTION void swap_in_queue(Soup soup, GLOBAL Cell *cell, GLOBAL Cell *other)
+{
+    u32 rank = cell->rank, other_rank = other->rank, id = soup.queue[rank];
+    soup.queue[rank] = soup.queue[other_rank];
+    soup.queue[other_rank] = id;
+    cell->rank = other_rank;
+    other->rank = rank;
+}
+
+FUNCTION void count_error(Soup soup, GLOBAL Cell *cell)
+{
+    cell->errors++;
+    if (cell->rank == soup.record->queue_top)
+        return;
+    GLOBAL Cell *above = soup.cells + soup.queue[cell->rank - 1];
+    if (cell->errors >= above->errors)
+        swap_in_queue(soup, cell, above);
+}
+
+FUNCTION void try_down_move(Soup soup, GLOBAL Cell *cell)
+{
+    if (cell->rank + 1 == soup.record->queue_top + soup.record->cells)
+        return;
+    GLOBAL Cell *below = soup.cells + soup.queue[cell->rank + 1];
+    if (cell->errors <= below->errors)
+        swap_in_queue(soup, cell, below);
+}
+
+FUNCTION void place_in_queue(Soup soup, u32 id, u32 rank)
+{
+    soup.queue[rank] = id;
+    soup.cells[id].rank = rank;
+}
+
+// Call it while the cell that is born or dies is counted.
+FUNCTION void sample_population(GLOBAL Record *record)
+{
+    record->population_time += (record->clock - record->last_event) % MILLION * record->cells;
+    record->last_event = record->clock;
+}
+
+FUNCTION u32 add_cell(Soup soup, u32 start, u32 size, u32 gene_offset, u32 gene_length)
+{
+    GLOBAL Record *record = soup.record;
+    u32 id = record->spare_cell;
+    if (id)
+        record->spare_cell = soup.cells[id].next;
+    else
+        id = ++record->cells_ever;
+    GLOBAL Cell *cell = soup.cells + id;
+    for (u32 word = 0; word < sizeof(Cell) / 4; word++)
+        ((GLOBAL u32 *)cell)[word] = 0;
+    cell->ip = cell->start = start;
+    cell->size = size;
+    cell->gene_offset = gene_offset;
+    cell->gene_length = gene_length;
+    cell->sp = 9;
+    cell->result = 1;
+    mark_owner(soup, start, size, id);
+
+    GLOBAL Cell *mother = soup.cells + record->current;
+    cell->next = record->current;
+    cell->previous = mother->previous;
+    soup.cells[mother->previous].next = id;
+    mother->previous = id;
+
+    // Deaths move the queue down its array. At the end it goes back to the start.
+    if (record->queue_top + record->cells == 2 * record->capacity) {
+        KEEP_LOOP
+        for (u32 rank = 0; rank < record->cells; rank++)
+            place_in_queue(soup, soup.queue[record->queue_top + rank], rank);
+        record->queue_top = 0;
+    }
+    place_in_queue(soup, id, record->queue_top + record->cells++);
+
+    record->births++;
+    sample_population(record);
+    // The scratch words must hold the largest daughter that the cell can have.
+    u32 for_daughter = min(scaled(soup.rules->most_growth, size), soup.size) / 8 + 1;
+    record->capacity_wanted = max(record->capacity_wanted, max(record->cells + 1, for_daughter));
+    return id;
+}
+
+FUNCTION void forget_daughter(GLOBAL Cell *cell)
+{
+    cell->daughter_start = cell->daughter_size = 0;
+    cell->moved = cell->lowest_written = cell->highest_written = 0;
+}
+
+FUNCTION void kill(Soup soup, u32 id)
+{
+    GLOBAL Record *record = soup.record;
+    GLOBAL Cell *cell = soup.cells + id;
+    KEEP_LOOP
+    for (u32 block = 0; block < (cell->daughter_size ? 2 : 1); block++)
+        free_block(soup, block ? cell->daughter_start : cell->start,
+                   block ? cell->daughter_size : cell->size);
+    forget_daughter(cell);
+    cell->size = 0;
+
+    soup.cells[cell->previous].next = cell->next;
+    soup.cells[cell->next].previous = cell->previous;
+    if (record->current == id)
+        record->current = cell->previous;
+    cell->next = record->spare_cell;
+    record->spare_cell = id;
+
+    u32 top = record->queue_top++;
+    KEEP_LOOP
+    for (u32 rank = cell->rank; rank > top; rank--)
+        place_in_queue(soup, soup.queue[rank - 1], rank);
+    spend(soup, 32 + (cell->rank - top) / 4);
+
+    record->deaths++;
+    sample_population(record);
+    record->cells--;
+}

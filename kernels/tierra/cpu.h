@@ -1,0 +1,243 @@
+// The 32 instructions.
+//
+// `execute` is compiled twice. Its careful copy can do anything. Its quick copy runs only where
+// no flaw is due, so that it merely counts the opportunities and its registers are constants,
+// and it leaves allocation and division to the careful one.
+
+enum {
+    NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C,
+    PUSH_A, PUSH_B, PUSH_C, PUSH_D, POP_A, POP_B, POP_C, POP_D, JMPO, JMPB, CALL, RET,
+    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE
+};
+enum { AX, BX, CX, DX };
+
+#define MOST_OPPORTUNITIES 5 // of any instruction in the quick copy
+#define NEITHER_FLAG 1       // a result that sets neither S nor Z
+
+// The parts of the running cell that stay in registers.
+typedef struct {
+    u32 ax, bx, cx, dx, ip, result;
+    bool failed;
+    u32 opportunities; // counted by the quick copy
+} Cpu;
+
+FUNCTION Cpu load_cpu(GLOBAL const Cell *cell)
+{
+    GLOBAL const u32 *r = cell->registers;
+    Cpu cpu = {r[AX], r[BX], r[CX], r[DX], cell->ip, cell->result, cell->failed != 0, 0};
+    return cpu;
+}
+
+FUNCTION void store_cpu(GLOBAL Cell *cell, const Cpu *cpu)
+{
+    GLOBAL u32 *r = cell->registers;
+    r[AX] = cpu->ax, r[BX] = cpu->bx, r[CX] = cpu->cx, r[DX] = cpu->dx;
+    cell->ip = cpu->ip;
+    cell->result = cpu->result;
+    cell->failed = cpu->failed;
+}
+
+// Uses up `count` opportunities, and packs their flaws for FLAW.
+FUNCTION u32 draw_flaws(Soup soup, Cpu *cpu, bool careful, u32 count)
+{
+    u32 flaws = 0;
+    if (!careful) {
+        cpu->opportunities += count;
+        return 0;
+    }
+    KEEP_LOOP
+    for (u32 i = 0; i < count; i++)
+        flaws |= (flaw(soup) & 3) << 2 * i;
+    return flaws;
+}
+
+FUNCTION u32 read_register(GLOBAL const Cell *cell, const Cpu *cpu, int named)
+{
+    u32 r = (named + 6) % 6;
+    return r == AX ? cpu->ax : r == BX ? cpu->bx : r == CX ? cpu->cx : r == DX ? cpu->dx
+                                                                       : cell->registers[r];
+}
+
+FUNCTION void write_register(GLOBAL Cell *cell, Cpu *cpu, int named, u32 value)
+{
+    u32 r = (named + 6) % 6;
+    cpu->ax = r == AX ? value : cpu->ax;
+    cpu->bx = r == BX ? value : cpu->bx;
+    cpu->cx = r == CX ? value : cpu->cx;
+    cpu->dx = r == DX ? value : cpu->dx;
+    if (r > DX)
+        cell->registers[r] = value;
+}
+
+FUNCTION void push(GLOBAL Cell *cell, u32 value)
+{
+    cell->sp = cell->sp == 9 ? 0 : cell->sp + 1;
+    cell->stack[cell->sp] = value;
+}
+
+FUNCTION u32 pop(GLOBAL Cell *cell)
+{
+    u32 value = cell->stack[cell->sp];
+    cell->sp = cell->sp == 0 ? 9 : cell->sp - 1;
+    return value;
+}
+
+FUNCTION bool copy_instruction(Soup soup, GLOBAL Cell *cell, u32 to, u32 from)
+{
+    GLOBAL const Rules *rules = soup.rules;
+    u32 offset = to - cell->daughter_start;
+    bool to_daughter = offset < cell->daughter_size;
+    u32 forbidden = rules->protect_mine;
+    if (!to_daughter && to - cell->start >= cell->size)
+        forbidden = owner_of(soup, to) ? rules->protect_others : rules->protect_free;
+    if (forbidden || to == from)
+        return false;
+    write_code(soup, to, soup.code[from]);
+    if (rarely(tick(soup, &soup.record->copy_errors, 1)))
+        mutate(soup, to);
+    if (to_daughter) {
+        cell->lowest_written = cell->moved++ ? min(cell->lowest_written, offset) : offset;
+        cell->highest_written = max(cell->highest_written, offset);
+    }
+    return true;
+}
+
+#define DRAW(count) flaws = draw_flaws(soup, cpu, careful, count)
+#define FLAW(i) ((int)(flaws << (30 - 2 * (i))) >> 30)
+#define READ(r, i) read_register(cell, cpu, r + FLAW(i))
+#define WRITE(r, i, value) write_register(cell, cpu, r + FLAW(i), value)
+#define COMPUTE(r, value) WRITE(r, 0, result = (value))
+
+// Jumps, calls and adr.
+FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful, u32 kind)
+{
+    u32 flaws, ip = cpu->ip, length = template_length(soup, ip + 1);
+    bool jumps = kind <= JMPB, calls = kind == CALL, locates = kind >= ADRO;
+    DRAW(jumps ? 2 : calls ? 0 : length ? 4 : 1);
+    u32 operands = flaws, found;
+
+    if (rarely(length == 0)) { // the flags stay as they were
+        cpu->ip = jumps ? READ(BX, 0) + FLAW(1) : ip + 1;
+        if (calls && !cpu->failed) {
+            DRAW(1);
+            push(cell, wrap(soup, ip + 1) + FLAW(0));
+        }
+        return;
+    }
+    // As in Tierra 6.02, the step past a template is a signed byte.
+    cpu->ip = ip + (signed char)(length + 1);
+    cpu->failed = length < soup.rules->least_template ||
+                  !find_complement(soup, ip, length, kind != JMPB && kind != ADRB, kind != ADRF,
+                                   &found);
+    if (cpu->failed)
+        return;
+    cpu->result = NEITHER_FLAG;
+    DRAW(calls ? 2 : 1);
+    found = wrap(soup, found + FLAW(0));
+    if (calls)
+        push(cell, wrap(soup, ip + 1 + length) + FLAW(1));
+    if (locates) {
+        flaws = operands;
+        WRITE(CX, 1, length);
+        WRITE(AX, 0, found);
+    } else {
+        cpu->ip = found;
+    }
+}
+
+// Leaves `ip` unwrapped. False if the instruction is left to the careful copy.
+FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
+{
+    u32 flaws, result = NEITHER_FLAG, instruction = soup.code[cpu->ip];
+    bool failed = false;
+    switch (instruction) {
+    case NOP0:
+    case NOP1: break;
+    case NOT0: DRAW(2); COMPUTE(CX, READ(CX, 0) ^ (1 + FLAW(1))); break;
+    case SHL: DRAW(2); COMPUTE(CX, READ(CX, 0) << (1 + FLAW(1))); break;
+    case ZERO: DRAW(4); COMPUTE(CX, FLAW(3)); break;
+    case IFZ: DRAW(4); cpu->ip += READ(CX, 0) + FLAW(2) != 0; break;
+    case SUB_CAB: DRAW(4); COMPUTE(CX, READ(AX, 1) - READ(BX, 2) + FLAW(3)); break;
+    case SUB_AAC: DRAW(4); COMPUTE(AX, READ(AX, 1) - READ(CX, 2) + FLAW(3)); break;
+    case INC_A: DRAW(3); COMPUTE(AX, READ(AX, 1) + 1 + FLAW(2)); break;
+    case INC_B: DRAW(3); COMPUTE(BX, READ(BX, 1) + 1 + FLAW(2)); break;
+    case INC_C: DRAW(3); COMPUTE(CX, READ(CX, 1) + 1 + FLAW(2)); break;
+    case DEC_C: DRAW(3); COMPUTE(CX, READ(CX, 1) - 1 + FLAW(2)); break;
+    case MOV_DC: DRAW(4); COMPUTE(DX, READ(CX, 1) + FLAW(2) + FLAW(3)); break;
+    case MOV_BA: DRAW(4); COMPUTE(BX, READ(AX, 1) + FLAW(2) + FLAW(3)); break;
+    case PUSH_A: DRAW(3); push(cell, READ(AX, 0) + FLAW(1) + FLAW(2)); break;
+    case PUSH_B: DRAW(3); push(cell, READ(BX, 0) + FLAW(1) + FLAW(2)); break;
+    case PUSH_C: DRAW(3); push(cell, READ(CX, 0) + FLAW(1) + FLAW(2)); break;
+    case PUSH_D: DRAW(3); push(cell, READ(DX, 0) + FLAW(1) + FLAW(2)); break;
+    case POP_A: DRAW(2); COMPUTE(AX, pop(cell) + FLAW(1)); break;
+    case POP_B: DRAW(2); COMPUTE(BX, pop(cell) + FLAW(1)); break;
+    case POP_C: DRAW(2); COMPUTE(CX, pop(cell) + FLAW(1)); break;
+    case POP_D: DRAW(2); COMPUTE(DX, pop(cell) + FLAW(1)); break;
+    case RET:
+        DRAW(2);
+        result = wrap(soup, pop(cell) + FLAW(1));
+        cpu->ip = result - 1;
+        break;
+    case MOVII:
+        DRAW(5);
+        failed = !copy_instruction(soup, cell, wrap(soup, READ(AX, 0) + FLAW(3)),
+                                   wrap(soup, READ(BX, 1) + FLAW(4)));
+        break;
+    case MAL:
+        if (!careful && may_request(soup, cell, cpu->cx))
+            return false;
+        DRAW(4);
+        failed = !careful || !may_request(soup, cell, READ(CX, 1)) ||
+                 !allocate(soup, cell, READ(CX, 1), READ(AX, 3));
+        if (failed)
+            result = cpu->result;
+        else
+            WRITE(AX, 0, cell->daughter_start);
+        break;
+    case DIVIDE:
+        if (!careful && daughter_is_filled(soup, cell))
+            return false;
+        DRAW(4);
+        failed = !careful || !daughter_is_filled(soup, cell) || !divide(soup, cell);
+        if (failed)
+            result = cpu->result;
+        break;
+    default:
+        follow_template(soup, cell, cpu, careful, instruction);
+        return true;
+    }
+    cpu->ip++;
+    cpu->result = result;
+    cpu->failed = failed;
+    return true;
+}
+
+// Runs the current cell for up to `most` instructions, and gives how many.
+FUNCTION u32 run_cell(Soup soup, u32 most)
+{
+    GLOBAL Record *record = soup.record;
+    GLOBAL Cell *cell = soup.cells + record->current;
+    Cpu cpu = load_cpu(cell);
+    u32 quick = min(most, (ticks_left(&record->flaws) - 1) / MOST_OPPORTUNITIES), done = 0;
+    KEEP_LOOP
+    for (; done < quick && execute(soup, cell, &cpu, false); done++) {
+        cpu.ip = wrap(soup, cpu.ip);
+        if (cpu.failed)
+            count_error(soup, cell);
+    }
+    store_cpu(cell, &cpu);
+    tick(soup, &record->flaws, cpu.opportunities);
+    cell->age += done;
+    record->clock += done;
+    if (done == most)
+        return done;
+
+    execute(soup, cell, &cpu, true);
+    cpu.ip = wrap(soup, cpu.ip);
+    if (cpu.failed)
+        count_error(soup, cell);
+    store_cpu(cell, &cpu);
+    cell->age++;
+    record->clock++;
+    return done + 1;
+}
