@@ -26,7 +26,9 @@ typedef long long i64;
 #define item_in_group() threadIdx.x
 #define sync_group() __syncthreads()
 #define popcount(x) __popcll(x)
-#define clz(x) __clz(x)
+#define leading_zeros(x) ((u32)__clzll(x))
+#define RARE_FUNCTION FUNCTION // a call would need a stack
+#define SCALAR_LOOP KEEP_LOOP
 
 #else
 
@@ -45,6 +47,9 @@ typedef long i64;
 #define group_in_launch() get_group_id(0)
 #define item_in_group() ((u32)get_local_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+#define leading_zeros(x) ((u32)clz((u64)(x)))
+#define RARE_FUNCTION static __attribute__((noinline))
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 
 #endif
 

@@ -21,7 +21,8 @@ _PUBLIC_CELL = np.dtype(
 
 
 def memory_of(record: np.void, body: Bytes) -> Bytes:
-    opcodes: Bytes = record["rules"]["opcode_of"][Layout.of(record).parts(body)["code"]]
+    layout = Layout.of(record)
+    opcodes: Bytes = record["rules"]["opcode_of"][layout.parts(body)["code"][: layout.soup_size]]
     return opcodes
 
 

@@ -18,6 +18,7 @@ from gpuca.tierra.state import NEVER, RECORD, Bytes, Layout, Records
 # Nearly all stock soups have more addresses than this for each cell.
 ADDRESSES_PER_CELL = 48
 
+_PAST_THE_END = 32
 _SET_BY_INOCULATION = [
     *("cells", "cells_ever", "holes_ever", "current", "births", "capacity_wanted"),
     *("counted_cells", "genotypes", "sizes", "cell_bytes", "free_bytes"),
@@ -58,6 +59,7 @@ def inoculated(
 def _inoculate(record: Records, body: Bytes, tables: NDArray[np.uint64], placed: Placed) -> None:
     with opened(record, body, tables) as soup:
         soup.parts["nops"][: soup.size // 4 + 1] = 0b01010101
+        soup.parts["code"][soup.size :] = _PAST_THE_END
         end = 0
         for start, genome in placed:
             if end < start:

@@ -78,7 +78,7 @@ class Layout:
 def _extents(layout: Layout) -> dict[str, slice]:
     """It restates `open_soup`."""
     size, capacity = layout.soup_size, layout.capacity
-    aligned = {"nops": 4 * (size // 16 + 3), "code": size}
+    aligned = {"nops": 4 * (size // 16 + 3), "code": size + 2}
     aligned["owners"] = 4 * ((size >> layout.grain_bits) + 2)
     packed = {
         "cells": CELL.itemsize * (capacity + 1),

@@ -50,7 +50,7 @@ FUNCTION GLOBAL const Cell *random_mate(Soup soup)
 {
     u32 id = soup.record->current, steps = random_below(soup, soup.record->cells);
     spend(soup, steps);
-    KEEP_LOOP
+    SCALAR_LOOP
     while (steps--)
         id = soup.cells[id].next;
     return soup.cells + id;
@@ -64,7 +64,7 @@ FUNCTION bool starts_segment(Soup soup, u32 address)
 FUNCTION u32 count_segments(Soup soup, Span genome)
 {
     u32 count = soup.code[genome.start + genome.length - 1] >= 2;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 i = 1; i < genome.length; i++)
         count += starts_segment(soup, genome.start + i);
     return count;
@@ -74,7 +74,7 @@ FUNCTION u32 count_segments(Soup soup, Span genome)
 FUNCTION u32 cut(Soup soup, Span genome, u32 segments)
 {
     u32 offset = 0;
-    KEEP_LOOP
+    SCALAR_LOOP
     while (segments && ++offset < genome.length)
         segments -= starts_segment(soup, genome.start + offset);
     return offset;
@@ -182,13 +182,13 @@ FUNCTION bool apply_splice(Soup soup, GLOBAL Cell *cell, u32 kind, Splice plan)
     // Making room may kill the mate and wipe both sources, so the result is built aside.
     // An even crossover does neither, and its daughter may be too large for the scratch.
     if (kind == EVEN_CROSSOVER) {
-        KEEP_LOOP
+        SCALAR_LOOP
         for (u32 i = 0; i < plan.source.length; i++)
             write_code(soup, own.start + plan.from + i, soup.code[plan.source.start + i]);
         return true;
     }
     GLOBAL u8 *result = (GLOBAL u8 *)soup.scratch;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 i = 0; i < length; i++)
         result[i] = soup.code[i < plan.from      ? own.start + i
                               : i < inserted_end ? wrap(soup, plan.source.start + i - plan.from)
@@ -203,7 +203,7 @@ FUNCTION bool apply_splice(Soup soup, GLOBAL Cell *cell, u32 kind, Splice plan)
         cell->lowest_written = offset;
         cell->highest_written = offset + length - 1;
     }
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 i = 0; i < length; i++)
         write_code(soup, cell->daughter_start + cell->lowest_written + i, result[i]);
     return true;
@@ -211,7 +211,7 @@ FUNCTION bool apply_splice(Soup soup, GLOBAL Cell *cell, u32 kind, Splice plan)
 
 FUNCTION void run_operators(Soup soup, GLOBAL Cell *cell)
 {
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 kind = 0; kind < OPERATORS; kind++) {
         while (cell->daughter_size && one_in(soup, soup.rules->operator_rates[kind])) {
             Span own = daughter_genome(cell);

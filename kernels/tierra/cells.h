@@ -5,7 +5,7 @@
 FUNCTION void mark_owner(Soup soup, u32 start, u32 size, u32 id)
 {
     u32 bits = soup.rules->grain_bits, last = (start + size - 1) >> bits;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 grain = (start + (1 << bits) - 1) >> bits; grain <= last; grain++)
         soup.owners[grain] = id;
 }
@@ -93,7 +93,7 @@ FUNCTION u32 add_cell(Soup soup, u32 start, u32 size, u32 gene_offset, u32 gene_
 
     // Deaths move the queue down its array. At the end it goes back to the start.
     if (record->queue_top + record->cells == 2 * record->capacity) {
-        KEEP_LOOP
+        SCALAR_LOOP
         for (u32 rank = 0; rank < record->cells; rank++)
             place_in_queue(soup, soup.queue[record->queue_top + rank], rank);
         record->queue_top = 0;
@@ -114,11 +114,11 @@ FUNCTION void forget_daughter(GLOBAL Cell *cell)
     cell->moved = cell->lowest_written = cell->highest_written = 0;
 }
 
-FUNCTION void kill(Soup soup, u32 id)
+RARE_FUNCTION void kill(Soup soup, u32 id)
 {
     GLOBAL Record *record = soup.record;
     GLOBAL Cell *cell = soup.cells + id;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 block = 0; block < (cell->daughter_size ? 2 : 1); block++)
         free_block(soup, block ? cell->daughter_start : cell->start,
                    block ? cell->daughter_size : cell->size);
@@ -133,7 +133,7 @@ FUNCTION void kill(Soup soup, u32 id)
     record->spare_cell = id;
 
     u32 top = record->queue_top++;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 rank = cell->rank; rank > top; rank--)
         place_in_queue(soup, soup.queue[rank - 1], rank);
     spend(soup, 32 + (cell->rank - top) / 4);

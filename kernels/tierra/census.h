@@ -36,7 +36,7 @@ FUNCTION u32 count_distinct(Soup soup, bool by_genotype)
     return count;
 }
 
-FUNCTION void take_census(Soup soup)
+RARE_FUNCTION void take_census(Soup soup)
 {
     GLOBAL Record *record = soup.record;
     u32 cell_bytes = 0, daughter_bytes = 0;

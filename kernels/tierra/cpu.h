@@ -7,48 +7,64 @@
 enum {
     NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C,
     PUSH_A, PUSH_B, PUSH_C, PUSH_D, POP_A, POP_B, POP_C, POP_D, JMPO, JMPB, CALL, RET,
-    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE
+    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE,
+    PAST_THE_END // stands in the two bytes that follow the soup
 };
 enum { AX, BX, CX, DX };
 
 #define MOST_OPPORTUNITIES 5 // of any instruction in the quick copy
 #define NEITHER_FLAG 1       // a result that sets neither S nor Z
+#define FAILED ((u64)1 << 32)
+#define ONE_INSTRUCTION 0x10000
+
+RARE_FUNCTION u32 flaws_in(GLOBAL Record *record, u32 count)
+{
+    Soup soup;
+    soup.record = record;
+    u32 flaws = 0;
+    SCALAR_LOOP
+    for (u32 i = 0; i < count; i++)
+        flaws |= (flaw(soup) & 3) << 2 * i;
+    return flaws;
+}
 
 // The parts of the running cell that stay in registers.
 typedef struct {
-    u32 ax, bx, cx, dx, ip, result;
-    bool failed;
-    u32 opportunities; // counted by the quick copy
+    u32 ax, bx, cx, dx, ip;
+    u64 flags; // the last result, and FAILED
+    int fuel;  // instructions left in the high half, and opportunities counted in the low half
 } Cpu;
 
 FUNCTION Cpu load_cpu(GLOBAL const Cell *cell)
 {
     GLOBAL const u32 *r = cell->registers;
-    Cpu cpu = {r[AX], r[BX], r[CX], r[DX], cell->ip, cell->result, cell->failed != 0, 0};
+    Cpu cpu = {r[AX], r[BX], r[CX], r[DX], cell->ip, (u64)cell->failed << 32 | cell->result, 0};
     return cpu;
 }
 
-FUNCTION void store_cpu(GLOBAL Cell *cell, const Cpu *cpu)
+FUNCTION void store_cpu(Soup soup, GLOBAL Cell *cell, const Cpu *cpu)
 {
-    GLOBAL u32 *r = cell->registers;
+    // Were they stored together, compilers would keep the four in one vector throughout.
+    GLOBAL volatile u32 *r = cell->registers;
     r[AX] = cpu->ax, r[BX] = cpu->bx, r[CX] = cpu->cx, r[DX] = cpu->dx;
-    cell->ip = cpu->ip;
-    cell->result = cpu->result;
-    cell->failed = cpu->failed;
+    cell->ip = wrap(soup, cpu->ip);
+    cell->result = cpu->flags;
+    cell->failed = cpu->flags >> 32;
 }
 
 // Uses up `count` opportunities, and packs their flaws for FLAW.
 FUNCTION u32 draw_flaws(Soup soup, Cpu *cpu, bool careful, u32 count)
 {
-    u32 flaws = 0;
-    if (!careful) {
-        cpu->opportunities += count;
-        return 0;
-    }
-    KEEP_LOOP
-    for (u32 i = 0; i < count; i++)
-        flaws |= (flaw(soup) & 3) << 2 * i;
-    return flaws;
+    if (careful)
+        return flaws_in(soup.record, count);
+    cpu->fuel += count;
+    return 0;
+}
+
+FUNCTION void fail(Soup soup, GLOBAL Cell *cell, Cpu *cpu)
+{
+    cpu->flags |= FAILED;
+    count_error(soup, cell);
 }
 
 FUNCTION u32 read_register(GLOBAL const Cell *cell, const Cpu *cpu, int named)
@@ -106,57 +122,62 @@ FUNCTION bool copy_instruction(Soup soup, GLOBAL Cell *cell, u32 to, u32 from)
 #define FLAW(i) ((int)(flaws << (30 - 2 * (i))) >> 30)
 #define READ(r, i) read_register(cell, cpu, r + FLAW(i))
 #define WRITE(r, i, value) write_register(cell, cpu, r + FLAW(i), value)
-#define COMPUTE(r, value) WRITE(r, 0, result = (value))
+#define COMPUTE(r, value) WRITE(r, 0, cpu->flags = (u32)(value))
+#define DO(effect) effect, cpu->flags = NEITHER_FLAG
 
 // Jumps, calls and adr.
 FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful, u32 kind)
 {
-    u32 flaws, ip = cpu->ip, length = template_length(soup, ip + 1);
+    u32 flaws, ip = cpu->ip;
+    u64 pattern = nops_from(soup, ip + 1);
+    u32 length = template_length(soup, ip + 1, pattern);
     bool jumps = kind <= JMPB, calls = kind == CALL, locates = kind >= ADRO;
     DRAW(jumps ? 2 : calls ? 0 : length ? 4 : 1);
     u32 operands = flaws, found;
 
     if (rarely(length == 0)) { // the flags stay as they were
-        cpu->ip = jumps ? READ(BX, 0) + FLAW(1) : ip + 1;
-        if (calls && !cpu->failed) {
+        cpu->ip = wrap(soup, jumps ? READ(BX, 0) + FLAW(1) : ip + 1);
+        if (cpu->flags & FAILED) {
+            count_error(soup, cell);
+        } else if (calls) {
             DRAW(1);
-            push(cell, wrap(soup, ip + 1) + FLAW(0));
+            push(cell, cpu->ip + FLAW(0));
         }
         return;
     }
     // As in Tierra 6.02, the step past a template is a signed byte.
-    cpu->ip = ip + (signed char)(length + 1);
-    cpu->failed = length < soup.rules->least_template ||
-                  !find_complement(soup, ip, length, kind != JMPB && kind != ADRB, kind != ADRF,
-                                   &found);
-    if (cpu->failed)
+    u32 past = ip + (signed char)(length + 1);
+    if (rarely(length < soup.rules->least_template ||
+               !find_complement(soup, ip, length, pattern, kind != JMPB && kind != ADRB,
+                                kind != ADRF, &found))) {
+        cpu->ip = wrap(soup, past);
+        fail(soup, cell, cpu);
         return;
-    cpu->result = NEITHER_FLAG;
+    }
+    cpu->flags = NEITHER_FLAG;
     DRAW(calls ? 2 : 1);
-    found = wrap(soup, found + FLAW(0));
+    cpu->ip = wrap(soup, found + FLAW(0));
     if (calls)
         push(cell, wrap(soup, ip + 1 + length) + FLAW(1));
     if (locates) {
         flaws = operands;
         WRITE(CX, 1, length);
-        WRITE(AX, 0, found);
-    } else {
-        cpu->ip = found;
+        WRITE(AX, 0, cpu->ip);
+        cpu->ip = wrap(soup, past);
     }
 }
 
-// Leaves `ip` unwrapped. False if the instruction is left to the careful copy.
+// False if the instruction is left to the careful copy.
 FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
 {
-    u32 flaws, result = NEITHER_FLAG, instruction = soup.code[cpu->ip];
-    bool failed = false;
+    u32 flaws, instruction = soup.code[cpu->ip];
     switch (instruction) {
     case NOP0:
-    case NOP1: break;
+    case NOP1: cpu->flags = NEITHER_FLAG; break;
     case NOT0: DRAW(2); COMPUTE(CX, READ(CX, 0) ^ (1 + FLAW(1))); break;
     case SHL: DRAW(2); COMPUTE(CX, READ(CX, 0) << (1 + FLAW(1))); break;
     case ZERO: DRAW(4); COMPUTE(CX, FLAW(3)); break;
-    case IFZ: DRAW(4); cpu->ip += READ(CX, 0) + FLAW(2) != 0; break;
+    case IFZ: DRAW(4); DO(cpu->ip += READ(CX, 0) + FLAW(2) != 0); break;
     case SUB_CAB: DRAW(4); COMPUTE(CX, READ(AX, 1) - READ(BX, 2) + FLAW(3)); break;
     case SUB_AAC: DRAW(4); COMPUTE(AX, READ(AX, 1) - READ(CX, 2) + FLAW(3)); break;
     case INC_A: DRAW(3); COMPUTE(AX, READ(AX, 1) + 1 + FLAW(2)); break;
@@ -165,51 +186,68 @@ FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
     case DEC_C: DRAW(3); COMPUTE(CX, READ(CX, 1) - 1 + FLAW(2)); break;
     case MOV_DC: DRAW(4); COMPUTE(DX, READ(CX, 1) + FLAW(2) + FLAW(3)); break;
     case MOV_BA: DRAW(4); COMPUTE(BX, READ(AX, 1) + FLAW(2) + FLAW(3)); break;
-    case PUSH_A: DRAW(3); push(cell, READ(AX, 0) + FLAW(1) + FLAW(2)); break;
-    case PUSH_B: DRAW(3); push(cell, READ(BX, 0) + FLAW(1) + FLAW(2)); break;
-    case PUSH_C: DRAW(3); push(cell, READ(CX, 0) + FLAW(1) + FLAW(2)); break;
-    case PUSH_D: DRAW(3); push(cell, READ(DX, 0) + FLAW(1) + FLAW(2)); break;
+    case PUSH_A: DRAW(3); DO(push(cell, READ(AX, 0) + FLAW(1) + FLAW(2))); break;
+    case PUSH_B: DRAW(3); DO(push(cell, READ(BX, 0) + FLAW(1) + FLAW(2))); break;
+    case PUSH_C: DRAW(3); DO(push(cell, READ(CX, 0) + FLAW(1) + FLAW(2))); break;
+    case PUSH_D: DRAW(3); DO(push(cell, READ(DX, 0) + FLAW(1) + FLAW(2))); break;
     case POP_A: DRAW(2); COMPUTE(AX, pop(cell) + FLAW(1)); break;
     case POP_B: DRAW(2); COMPUTE(BX, pop(cell) + FLAW(1)); break;
     case POP_C: DRAW(2); COMPUTE(CX, pop(cell) + FLAW(1)); break;
     case POP_D: DRAW(2); COMPUTE(DX, pop(cell) + FLAW(1)); break;
     case RET:
         DRAW(2);
-        result = wrap(soup, pop(cell) + FLAW(1));
-        cpu->ip = result - 1;
-        break;
+        cpu->flags = cpu->ip = wrap(soup, pop(cell) + FLAW(1));
+        return true;
     case MOVII:
         DRAW(5);
-        failed = !copy_instruction(soup, cell, wrap(soup, READ(AX, 0) + FLAW(3)),
-                                   wrap(soup, READ(BX, 1) + FLAW(4)));
+        cpu->flags = NEITHER_FLAG;
+        if (!copy_instruction(soup, cell, wrap(soup, READ(AX, 0) + FLAW(3)),
+                              wrap(soup, READ(BX, 1) + FLAW(4))))
+            fail(soup, cell, cpu);
         break;
     case MAL:
         if (!careful && may_request(soup, cell, cpu->cx))
             return false;
         DRAW(4);
-        failed = !careful || !may_request(soup, cell, READ(CX, 1)) ||
-                 !allocate(soup, cell, READ(CX, 1), READ(AX, 3));
-        if (failed)
-            result = cpu->result;
+        if (careful && may_request(soup, cell, READ(CX, 1)) &&
+            allocate(soup, cell, READ(CX, 1), READ(AX, 3)))
+            DO(WRITE(AX, 0, cell->daughter_start));
         else
-            WRITE(AX, 0, cell->daughter_start);
+            fail(soup, cell, cpu);
         break;
     case DIVIDE:
         if (!careful && daughter_is_filled(soup, cell))
             return false;
         DRAW(4);
-        failed = !careful || !daughter_is_filled(soup, cell) || !divide(soup, cell);
-        if (failed)
-            result = cpu->result;
+        if (careful && daughter_is_filled(soup, cell) && divide(soup, cell))
+            cpu->flags = NEITHER_FLAG;
+        else
+            fail(soup, cell, cpu);
         break;
-    default:
-        follow_template(soup, cell, cpu, careful, instruction);
-        return true;
+    case JMPO:
+        if (!careful) { // nine searches in ten, so it gets code of its own
+            follow_template(soup, cell, cpu, careful, JMPO);
+            return true;
+        }
+    case JMPB:
+    case CALL:
+    case ADRO:
+    case ADRB:
+    case ADRF: follow_template(soup, cell, cpu, careful, instruction); return true;
+    case PAST_THE_END: return false;
+    default: __builtin_unreachable();
     }
     cpu->ip++;
-    cpu->result = result;
-    cpu->failed = failed;
     return true;
+}
+
+RARE_FUNCTION void execute_carefully(Soup soup, GLOBAL Cell *cell)
+{
+    Cpu cpu = load_cpu(cell);
+    execute(soup, cell, &cpu, true);
+    store_cpu(soup, cell, &cpu);
+    cell->age++;
+    soup.record->clock++;
 }
 
 // Runs the current cell for up to `most` instructions, and gives how many.
@@ -217,27 +255,19 @@ FUNCTION u32 run_cell(Soup soup, u32 most)
 {
     GLOBAL Record *record = soup.record;
     GLOBAL Cell *cell = soup.cells + record->current;
+    u32 quick = min(most, (ticks_left(&record->flaws) - 1) / MOST_OPPORTUNITIES);
     Cpu cpu = load_cpu(cell);
-    u32 quick = min(most, (ticks_left(&record->flaws) - 1) / MOST_OPPORTUNITIES), done = 0;
-    KEEP_LOOP
-    for (; done < quick && execute(soup, cell, &cpu, false); done++) {
-        cpu.ip = wrap(soup, cpu.ip);
-        if (cpu.failed)
-            count_error(soup, cell);
-    }
-    store_cpu(cell, &cpu);
-    tick(soup, &record->flaws, cpu.opportunities);
+    cpu.fuel = quick * ONE_INSTRUCTION;
+    SCALAR_LOOP
+    while ((cpu.fuel -= ONE_INSTRUCTION) >= 0 && execute(soup, cell, &cpu, false)) {}
+    store_cpu(soup, cell, &cpu);
+
+    u32 done = quick - (cpu.fuel >> 16) - 1;
+    tick(soup, &record->flaws, cpu.fuel & (ONE_INSTRUCTION - 1));
     cell->age += done;
     record->clock += done;
-    if (done == most)
+    if (!rarely(done < most))
         return done;
-
-    execute(soup, cell, &cpu, true);
-    cpu.ip = wrap(soup, cpu.ip);
-    if (cpu.failed)
-        count_error(soup, cell);
-    store_cpu(cell, &cpu);
-    cell->age++;
-    record->clock++;
+    execute_carefully(soup, cell);
     return done + 1;
 }

@@ -22,7 +22,7 @@ FUNCTION u32 choose_victim(Soup soup, u32 preferred)
     GLOBAL const Record *record = soup.record;
     u32 top = record->queue_top;
     if (soup.rules->reap_nearby && preferred != NOWHERE) {
-        KEEP_LOOP
+        SCALAR_LOOP
         for (u32 rank = top; rank < top + record->cells; rank++) {
             u32 id = soup.queue[rank];
             GLOBAL const Cell *cell = soup.cells + id;
@@ -60,7 +60,7 @@ FUNCTION bool may_request(Soup soup, GLOBAL const Cell *cell, u32 size)
 }
 
 // Gives the current cell a new daughter, for a request that it may make. False if none fits.
-FUNCTION bool allocate(Soup soup, GLOBAL Cell *cell, u32 size, int hint)
+RARE_FUNCTION bool allocate(Soup soup, GLOBAL Cell *cell, u32 size, int hint)
 {
     GLOBAL Record *record = soup.record;
     GLOBAL const Rules *rules = soup.rules;

@@ -8,7 +8,7 @@ FUNCTION u64 size_power(Soup soup, u32 size)
     return soup.rules->powers ? soup.tables[soup.rules->powers + size] : (u64)size << 16;
 }
 
-FUNCTION u32 photon_slice(Soup soup)
+RARE_FUNCTION u32 photon_slice(Soup soup)
 {
     GLOBAL const Rules *rules = soup.rules;
     u32 address, owner, best = 0, length = rules->photon_length;
@@ -20,7 +20,7 @@ FUNCTION u32 photon_slice(Soup soup)
 
     GLOBAL const u64 *word = soup.tables + rules->photon;
     u32 first = address - (length + rules->photon_width) / 2;
-    KEEP_LOOP
+    SCALAR_LOOP
     for (u32 position = first; position != first + rules->photon_width; position++) {
         u32 fit = 0;
         for (u32 i = 0; i < length; i++)

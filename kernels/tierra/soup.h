@@ -31,13 +31,19 @@ FUNCTION Soup open_soup(GLOBAL Record *record, GLOBAL u8 *arena, GLOBAL const u6
     soup.size = size;
     soup.nops = (GLOBAL u32 *)(arena + record->body);
     soup.code = (GLOBAL u8 *)soup.nops + padded(4 * (size / 16 + 3));
-    soup.owners = (GLOBAL u32 *)(soup.code + padded(size));
+    soup.owners = (GLOBAL u32 *)(soup.code + padded(size + 2));
     u32 grains = (size >> record->rules.grain_bits) + 2;
     soup.cells = (GLOBAL Cell *)((GLOBAL u8 *)soup.owners + padded(4 * grains));
     soup.holes = (GLOBAL Hole *)(soup.cells + capacity + 1);
     soup.queue = (GLOBAL u32 *)(soup.holes + 2 * (capacity + 1));
     soup.scratch = soup.queue + 2 * capacity;
     return soup;
+}
+
+// 64 if there is none.
+FUNCTION u32 lowest_bit(u64 bits)
+{
+    return popcount(~bits & (bits - 1));
 }
 
 FUNCTION u32 modulo(int value, u32 divisor)
@@ -113,7 +119,7 @@ FUNCTION u32 random_instruction(Soup soup)
     return soup.rules->instruction_of[random_below(soup, 32)];
 }
 
-FUNCTION void mutate(Soup soup, u32 address)
+RARE_FUNCTION void mutate(Soup soup, u32 address)
 {
     GLOBAL const Rules *rules = soup.rules;
     u32 opcode = rules->opcode_of[soup.code[address]];

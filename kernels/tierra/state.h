@@ -81,6 +81,6 @@ typedef struct {
 // A body's parts, in order. Addresses hold instructions in set 0's own numbering.
 //
 //   nops      two bits an address: whether it holds nop0, and whether nop1
-//   code      a byte an address
+//   code      a byte an address, then PAST_THE_END twice
 //   owners    for every grain of addresses, the last cell that held the first of them
 //   cells, holes, queue (two places a cell), scratch (two words a cell)

@@ -25,7 +25,7 @@ class Soup:
         self.size: int = self.rules.soup_size
         self.tables = tables
         self.parts = Layout.of(record[0]).parts(body)
-        self.code = bytearray(self.parts["code"].data)
+        self.code = bytearray(self.parts["code"].data[: self.size])
         slots = self.record.capacity + 1
         self.cells: Any = (STRUCTS["Cell"] * slots).from_buffer(self.parts["cells"])
         self.holes: Any = (STRUCTS["Hole"] * (2 * slots)).from_buffer(self.parts["holes"])
@@ -103,7 +103,7 @@ def opened(record: Records, body: Bytes, tables: NDArray[np.uint64]) -> Iterator
     """Python searches the code itself, so the kernel's nop bits are brought up to date last."""
     soup = Soup(record, body, tables)
     yield soup
-    stored, code = soup.parts["code"], np.frombuffer(soup.code, np.uint8)
+    stored, code = soup.parts["code"][: soup.size], np.frombuffer(soup.code, np.uint8)
     changed = np.flatnonzero(stored != code)
     old, new = (np.where(c[changed] < 2, c[changed] + 1, 0) for c in (stored, code))
     flipped = ((old ^ new) << changed % 4 * 2).astype(np.uint8)
