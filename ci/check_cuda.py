@@ -20,6 +20,7 @@ from gpuca.lyapunov import kernel_engine
 from gpuca.lyapunov.orbits import Orbits
 from gpuca.lyapunov.presets import preset
 from gpuca.quantities import ceil_div
+from gpuca.tierra import kernel_engine as tierra
 
 LOGIC_BUDGET = 10
 STEP_BUDGET = 4
@@ -134,10 +135,11 @@ def main() -> None:
     programs += [
         (o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)
     ]
+    programs += [(None, tierra.FILES, {**tierra.CONSTANTS, "GROUP_SIZE": tierra.WARP})]
     faults, compiled = [], set()
     for architecture in ("sm_75", "sm_90"):
         for case, sources, constants in programs:
-            source = assemble(sources, {**constants, "GROUP_SIZE": plan.CUDA_SHAPE.group_size})
+            source = assemble(sources, {"GROUP_SIZE": plan.CUDA_SHAPE.group_size, **constants})
             binary, usage = compile_for(architecture, source)
             compiled |= set(usage)
             faults += [
@@ -149,12 +151,14 @@ def main() -> None:
                 logic = logic_per_kept_word(case, binary, usage["life_pass"][0])
                 if case is WORLDS[0] and logic > LOGIC_BUDGET:
                     faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
+            if architecture == "sm_90" and "tierra_run" in usage:
+                print(f"Tierra, {usage['tierra_run'][0]} registers")
             if architecture == "sm_90" and "SCHEDULE" in constants:
                 count = instructions_a_step(case, binary, usage["lyapunov_pixels"][0])
                 if case is not ESCAPING and count > STEP_BUDGET:
                     faults.append(f"{count:.2f} instructions a step exceed {STEP_BUDGET}")
 
-    texts = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
+    texts = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     written = set(re.findall(r"^KERNEL (\w+)", texts, re.MULTILINE))
     faults += [f"{kernel} was not compiled" for kernel in written - compiled]
     if faults:

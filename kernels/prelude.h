@@ -62,6 +62,13 @@ typedef long i64;
 #define any_lane(condition) any(condition)
 #endif
 
+// OpenCL's own prefetch does nothing on PoCL.
+#if defined(__x86_64__) && !defined(__CUDACC__)
+#define will_need(pointer) __builtin_prefetch((const void *)(u64)(pointer))
+#else
+#define will_need(pointer) (void)(pointer)
+#endif
+
 #define rarely(condition) __builtin_expect(!!(condition), 0)
 
 #define UNROLL _Pragma("unroll")

@@ -35,7 +35,7 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         style = {"supersample": 2, "precision": precision, "depth": depth}
         assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
 
-    source = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
+    source = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     programs = gpu_shaped._programs.values()
     ran = {name for program in programs for name, kernel in program.items() if kernel in launched}
     assert ran == set(re.findall(r"^KERNEL (\w+)", source, re.MULTILINE))

@@ -13,13 +13,14 @@ from gpuca.cli.bench import bench
 from gpuca.cli.devices import devices
 from gpuca.cli.life import life
 from gpuca.cli.lyapunov import lyapunov
+from gpuca.cli.tierra import tierra
+from gpuca.interrupts import ENDING_SIGNALS
 
 
 @contextmanager
 def _exiting_cleanly_on_signals() -> Iterator[None]:
     """By default they kill the process outright, which would leave a half-written file."""
-    known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
-    fatal = [each for each in known if signal.getsignal(each) == signal.SIG_DFL]
+    fatal = [each for each in ENDING_SIGNALS if signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
         signal.signal(each, lambda number, _frame: sys.exit(128 + number))
     try:
@@ -45,7 +46,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[life, lyapunov, devices, bench],
+    commands=[life, lyapunov, tierra, devices, bench],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(gpuca.__version__, prog_name="gpuca")

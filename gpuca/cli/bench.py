@@ -11,6 +11,7 @@ from gpuca.cli.progress import announce
 from gpuca.devices import open_device
 from gpuca.life import bench as life_bench
 from gpuca.lyapunov import bench as lyapunov_bench
+from gpuca.tierra import bench as tierra_bench
 
 
 @click.command()
@@ -31,7 +32,11 @@ def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_j
     chosen = open_device(device)
     announce(chosen, device)
     results = []
-    rows = chain(life_bench.measure(chosen, size, seconds), lyapunov_bench.measure(chosen, seconds))
+    rows = chain(
+        life_bench.measure(chosen, size, seconds),
+        lyapunov_bench.measure(chosen, seconds),
+        tierra_bench.measure(chosen, seconds),
+    )
     for row in rows:
         results.append(asdict(row))
         line = f"{row.system:10}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"

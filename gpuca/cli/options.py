@@ -59,6 +59,7 @@ def _named_number(text: str) -> tuple[str, float]:
 
 
 COUNT = _typed("a count", "1000, 1_000_000, 1e6 or 50M", _count)
+COUNTS = _typed("a list of counts", "1,2,3", lambda t: [_count(x.strip()) for x in t.split(",")])
 SIZE = _typed("a size", "4096 or 1920x1080", _size)
 REGION = _typed("a region", "640x480+100+50 (WIDTHxHEIGHT+X+Y)", _region)
 RATIO = _typed("a number", "0.25, 1/4 or 25%", _ratio)

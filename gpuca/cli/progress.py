@@ -11,6 +11,7 @@ import click
 from gpuca.devices import Device, passed_over
 
 _SECONDS_BETWEEN_LOG_LINES = 30
+_SECONDS_BETWEEN_DETAILS = 0.25
 
 
 def announce(device: Device, asked_for: str | None) -> None:
@@ -23,35 +24,50 @@ def announce(device: Device, asked_for: str | None) -> None:
 
 
 @contextmanager
-def progress(total: int, noun: str, work_each: int, unit: str) -> Iterator[Callable[[int], None]]:
+def progress(
+    total: int | None, noun: str, work_each: int, unit: str, details: Callable[[], str] = str
+) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with how many of `total` are done, at `work_each` units apiece.
 
-    A terminal gets a bar; a log gets a line now and then.
+    A terminal gets a bar; a log gets a line now and then. `details` gives lines to show below.
     """
-    start = last_line = perf_counter()
+    start = last_shown = perf_counter()
 
     def status(done: int) -> str:
         speed = done / (perf_counter() - start)
-        text = f"{done:,}/{total:,} {noun}"
-        if not done:
-            return text
-        left = timedelta(seconds=round(min((total - done) / speed, 1e12)))
-        return f"{text}, {speed * work_each:.2e} {unit}/s, {left} left"
+        parts = [f"{done:,} {noun}" if total is None else f"{done:,}/{total:,} {noun}"]
+        if done:
+            parts.append(f"{speed * work_each:.2e} {unit}/s")
+        if done and total is not None:
+            parts.append(f"{timedelta(seconds=round(min((total - done) / speed, 1e12)))} left")
+        return ", ".join(parts)
+
+    def is_due(seconds: float) -> bool:
+        nonlocal last_shown
+        if due := perf_counter() - last_shown >= seconds:
+            last_shown = perf_counter()
+        return due
 
     def log(done: int) -> None:
-        nonlocal last_line
-        if perf_counter() - last_line >= _SECONDS_BETWEEN_LOG_LINES:
-            click.echo(status(done), err=True)
-            last_line = perf_counter()
+        if is_due(_SECONDS_BETWEEN_LOG_LINES):
+            click.echo(f"{status(done)}\n{details()}".rstrip(), err=True)
 
     if not sys.stderr.isatty():
         yield log
         return
 
-    from rich.console import Console
+    from rich.console import Console, Group
+    from rich.live import Live
     from rich.progress import BarColumn, Progress
+    from rich.text import Text
 
-    console = Console(stderr=True)
-    with Progress(BarColumn(None), "{task.description}", console=console, transient=True) as bar:
-        task = bar.add_task(status(0), total=total)
-        yield lambda done: bar.update(task, completed=done, description=status(done))
+    bar = Progress(BarColumn(None), "{task.description}")
+    task = bar.add_task(status(0), total=total)
+
+    def show(done: int) -> None:
+        bar.update(task, completed=done, description=status(done))
+        if is_due(_SECONDS_BETWEEN_DETAILS) and (lines := details()):
+            live.update(Group(bar, Text(lines)))
+
+    with Live(bar, console=Console(stderr=True), refresh_per_second=10, transient=True) as live:
+        yield show

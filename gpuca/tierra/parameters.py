@@ -67,7 +67,7 @@ def _operator_rate(value: Any, name: str) -> int:
 def _text(value: Any, name: str) -> str:
     if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise InputError(f"{name} must be text, not {value!r}")
-    return os.fspath(value)  # type: ignore[no-any-return]
+    return os.fspath(value)
 
 
 def _photon_word(value: Any, name: str) -> str:

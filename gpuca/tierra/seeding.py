@@ -16,7 +16,7 @@ from gpuca.tierra.setup import Setup
 from gpuca.tierra.state import NEVER, RECORD, Bytes, Layout, Records
 
 # Nearly all stock soups have more addresses than this for each cell.
-ADDRESSES_PER_CELL = 48
+ADDRESSES_PER_CELL = 52
 
 _PAST_THE_END = 32
 _SET_BY_INOCULATION = [
@@ -58,7 +58,8 @@ def inoculated(
 
 def _inoculate(record: Records, body: Bytes, tables: NDArray[np.uint64], placed: Placed) -> None:
     with opened(record, body, tables) as soup:
-        soup.parts["nops"][: soup.size // 4 + 1] = 0b01010101
+        blank = np.packbits(np.tile([True, False], soup.size), bitorder="little")
+        soup.parts["nops"][: len(blank)] = blank
         soup.parts["code"][soup.size :] = _PAST_THE_END
         end = 0
         for start, genome in placed:

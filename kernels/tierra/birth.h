@@ -50,9 +50,10 @@ FUNCTION GLOBAL const Cell *random_mate(Soup soup)
 {
     u32 id = soup.record->current, steps = random_below(soup, soup.record->cells);
     spend(soup, steps);
+    bool back = 2 * steps > soup.record->cells; // whichever way round is shorter
     SCALAR_LOOP
-    while (steps--)
-        id = soup.cells[id].next;
+    for (steps = back ? soup.record->cells - steps : steps; steps; steps--)
+        id = back ? soup.cells[id].previous : soup.cells[id].next;
     return soup.cells + id;
 }
 
@@ -167,26 +168,25 @@ FUNCTION bool large_enough(Soup soup, u32 size, u32 genome_length)
     return size >= soup.rules->least_cell && genome_length >= soup.rules->least_genome;
 }
 
+FUNCTION void overwrite(Soup soup, Span own, Splice plan)
+{
+    SCALAR_LOOP
+    for (u32 i = 0; i < plan.source.length; i++)
+        write_code(soup, own.start + plan.from + i, soup.code[plan.source.start + i]);
+}
+
 // False if the result is discarded.
-FUNCTION bool apply_splice(Soup soup, GLOBAL Cell *cell, u32 kind, Splice plan)
+FUNCTION bool apply_splice(Soup soup, GLOBAL Cell *cell, Splice plan)
 {
     Span own = daughter_genome(cell);
     u32 inserted_end = plan.from + plan.source.length;
     u32 length = inserted_end + own.length - plan.to;
     u32 size = cell->daughter_size + length - own.length;
-    if (kind != EVEN_CROSSOVER &&
-        (size > scaled(soup.rules->most_growth, cell->size) || size >= soup.size ||
-         !large_enough(soup, size, length) || length < scaled(soup.rules->least_filled, size)))
+    if (size > scaled(soup.rules->most_growth, cell->size) || size >= soup.size ||
+        !large_enough(soup, size, length) || length < scaled(soup.rules->least_filled, size))
         return false;
 
     // Making room may kill the mate and wipe both sources, so the result is built aside.
-    // An even crossover does neither, and its daughter may be too large for the scratch.
-    if (kind == EVEN_CROSSOVER) {
-        SCALAR_LOOP
-        for (u32 i = 0; i < plan.source.length; i++)
-            write_code(soup, own.start + plan.from + i, soup.code[plan.source.start + i]);
-        return true;
-    }
     GLOBAL u8 *result = (GLOBAL u8 *)soup.scratch;
     SCALAR_LOOP
     for (u32 i = 0; i < length; i++)
@@ -221,7 +221,9 @@ FUNCTION void run_operators(Soup soup, GLOBAL Cell *cell)
                 mutate(soup, own.start + random_below(soup, own.length));
             else if (!plan_splice(soup, kind, own, &plan))
                 break;
-            else if (!apply_splice(soup, cell, kind, plan) &&
+            else if (kind == EVEN_CROSSOVER)
+                overwrite(soup, own, plan);
+            else if (!apply_splice(soup, cell, plan) &&
                      (kind == INSERTION || kind >= SEGMENT_INSERTION))
                 break;
         }

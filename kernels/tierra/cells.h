@@ -40,8 +40,8 @@ FUNCTION void count_error(Soup soup, GLOBAL Cell *cell)
     if (cell->rank == soup.record->queue_top)
         return;
     GLOBAL Cell *above = soup.cells + soup.queue[cell->rank - 1];
-    if (cell->errors >= above->errors)
-        swap_in_queue(soup, cell, above);
+    // Swapping with itself is cheaper than a branch that cannot be predicted.
+    swap_in_queue(soup, cell, cell->errors >= above->errors ? above : cell);
 }
 
 FUNCTION void try_down_move(Soup soup, GLOBAL Cell *cell)

@@ -2,14 +2,8 @@
 //
 // `execute` is compiled twice. Its careful copy can do anything. Its quick copy runs only where
 // no flaw is due, so that it merely counts the opportunities and its registers are constants,
-// and it leaves allocation and division to the careful one.
+// and it leaves allocation and division to the careful one. Either may leave `ip` just past the end.
 
-enum {
-    NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C,
-    PUSH_A, PUSH_B, PUSH_C, PUSH_D, POP_A, POP_B, POP_C, POP_D, JMPO, JMPB, CALL, RET,
-    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE,
-    PAST_THE_END // stands in the two bytes that follow the soup
-};
 enum { AX, BX, CX, DX };
 
 #define MOST_OPPORTUNITIES 5 // of any instruction in the quick copy
@@ -17,10 +11,8 @@ enum { AX, BX, CX, DX };
 #define FAILED ((u64)1 << 32)
 #define ONE_INSTRUCTION 0x10000
 
-RARE_FUNCTION u32 flaws_in(GLOBAL Record *record, u32 count)
+RARE_FUNCTION u32 flaws_in(Soup soup, u32 count)
 {
-    Soup soup;
-    soup.record = record;
     u32 flaws = 0;
     SCALAR_LOOP
     for (u32 i = 0; i < count; i++)
@@ -56,7 +48,7 @@ FUNCTION void store_cpu(Soup soup, GLOBAL Cell *cell, const Cpu *cpu)
 FUNCTION u32 draw_flaws(Soup soup, Cpu *cpu, bool careful, u32 count)
 {
     if (careful)
-        return flaws_in(soup.record, count);
+        return flaws_in(soup, count);
     cpu->fuel += count;
     return 0;
 }
@@ -154,6 +146,8 @@ FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool caref
         fail(soup, cell, cpu);
         return;
     }
+    if (jumps && !careful)
+        remember_jump(soup, &cell->jump, ip, kind, length, found);
     cpu->flags = NEITHER_FLAG;
     DRAW(calls ? 2 : 1);
     cpu->ip = wrap(soup, found + FLAW(0));
@@ -173,7 +167,12 @@ FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
     u32 flaws, instruction = soup.code[cpu->ip];
     switch (instruction) {
     case NOP0:
-    case NOP1: cpu->flags = NEITHER_FLAG; break;
+    case NOP1: // a whole run at once, fuel allowing
+        cpu->flags = NEITHER_FLAG;
+        SCALAR_LOOP
+        while (soup.code[++cpu->ip] <= NOP1 && cpu->fuel >= ONE_INSTRUCTION)
+            cpu->fuel -= ONE_INSTRUCTION;
+        return true;
     case NOT0: DRAW(2); COMPUTE(CX, READ(CX, 0) ^ (1 + FLAW(1))); break;
     case SHL: DRAW(2); COMPUTE(CX, READ(CX, 0) << (1 + FLAW(1))); break;
     case ZERO: DRAW(4); COMPUTE(CX, FLAW(3)); break;
@@ -225,11 +224,13 @@ FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
             fail(soup, cell, cpu);
         break;
     case JMPO:
-        if (!careful) { // nine searches in ten, so it gets code of its own
-            follow_template(soup, cell, cpu, careful, JMPO);
+    case JMPB:
+        if (!careful && jump_is_known(soup, &cell->jump, cpu->ip, instruction)) {
+            DRAW(3);
+            DO(cpu->ip = cell->jump.target);
             return true;
         }
-    case JMPB:
+        // falls through
     case CALL:
     case ADRO:
     case ADRB:
@@ -241,8 +242,9 @@ FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
     return true;
 }
 
-RARE_FUNCTION void execute_carefully(Soup soup, GLOBAL Cell *cell)
+RARE_FUNCTION void execute_carefully(Soup soup)
 {
+    GLOBAL Cell *cell = soup.cells + soup.record->current;
     Cpu cpu = load_cpu(cell);
     execute(soup, cell, &cpu, true);
     store_cpu(soup, cell, &cpu);
@@ -250,11 +252,13 @@ RARE_FUNCTION void execute_carefully(Soup soup, GLOBAL Cell *cell)
     soup.record->clock++;
 }
 
-// Runs the current cell for up to `most` instructions, and gives how many.
-FUNCTION u32 run_cell(Soup soup, u32 most)
+// Runs the current cell for `most` instructions, or until one needs care. Gives how many.
+FUNCTION u32 run_quickly(Soup soup, u32 most)
 {
     GLOBAL Record *record = soup.record;
     GLOBAL Cell *cell = soup.cells + record->current;
+    GLOBAL const u8 *next = (GLOBAL const u8 *)(soup.cells + cell->next);
+    will_need(next), will_need(next + 64), will_need(next + 127);
     u32 quick = min(most, (ticks_left(&record->flaws) - 1) / MOST_OPPORTUNITIES);
     Cpu cpu = load_cpu(cell);
     cpu.fuel = quick * ONE_INSTRUCTION;
@@ -266,8 +270,5 @@ FUNCTION u32 run_cell(Soup soup, u32 most)
     tick(soup, &record->flaws, cpu.fuel & (ONE_INSTRUCTION - 1));
     cell->age += done;
     record->clock += done;
-    if (!rarely(done < most))
-        return done;
-    execute_carefully(soup, cell);
-    return done + 1;
+    return done;
 }

@@ -30,7 +30,12 @@ FUNCTION void run_soup(Soup soup, u32 effort)
         }
         // A burst is short, since any of its instructions might search the whole soup.
         u32 most = min(min(record->slice_left, 64u), ticks_left(&record->cosmic_rays));
-        u32 done = run_cell(soup, min((u64)most, record->stop - record->clock));
+        most = min((u64)most, record->stop - record->clock);
+        u32 done = run_quickly(soup, most);
+        if (rarely(done < most)) {
+            execute_carefully(soup);
+            done++;
+        }
         record->slice_left -= done;
         record->effort_spent += done + 1;
         if (rarely(tick(soup, &record->cosmic_rays, done)))

@@ -3,6 +3,13 @@
 #define NONE 0u
 #define NO_LIMIT 0x7FFFFFFFu
 
+enum {
+    NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C,
+    PUSH_A, PUSH_B, PUSH_C, PUSH_D, POP_A, POP_B, POP_C, POP_D, JMPO, JMPB, CALL, RET,
+    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE,
+    PAST_THE_END // stands in the two bytes that follow the soup
+};
+
 typedef struct {
     GLOBAL Record *record;
     GLOBAL const Rules *rules;
@@ -66,7 +73,7 @@ FUNCTION u32 scaled(real factor, u32 count)
 // Charges a long operation to the launch, in about the instructions that take as long.
 FUNCTION void spend(Soup soup, u32 effort)
 {
-    soup.record->effort_spent = min((u64)soup.record->effort_spent + effort, (u64)NO_LIMIT);
+    soup.record->effort_spent = soup.record->effort_spent + effort;
 }
 
 // From 0 to bound - 1; or 0, if the bound is.

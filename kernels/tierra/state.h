@@ -56,6 +56,12 @@ typedef struct {
     u64 census_clock;
 } Record;
 
+// The kernel's memo of a cell's last short jump. It checks itself, so it is no part of a history.
+typedef struct {
+    u64 surroundings[2];
+    u32 key, target;
+} Jump;
+
 // Cell 0 stands for none. A dead cell has size 0, and its `next` links the spare ones.
 typedef struct {
     u32 registers[6];
@@ -69,6 +75,7 @@ typedef struct {
     u32 start, size, gene_offset, gene_length;
     u32 rank;           // its place in the reaper's queue
     u32 offspring;
+    Jump jump;
     u32 stack[10];
 } Cell;
 
@@ -83,4 +90,5 @@ typedef struct {
 //   nops      two bits an address: whether it holds nop0, and whether nop1
 //   code      a byte an address, then PAST_THE_END twice
 //   owners    for every grain of addresses, the last cell that held the first of them
-//   cells, holes, queue (two places a cell), scratch (two words a cell)
+//   cells, holes and queue (two of each a cell)
+//   scratch   two words a cell, which mean nothing between instructions

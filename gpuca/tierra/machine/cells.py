@@ -19,7 +19,7 @@ def owner_of(soup: Soup, address: int) -> int:
             0 <= address - cell.start < cell.size
             or 0 <= address - cell.daughter_start < cell.daughter_size
         ):
-            return owner
+            return int(owner)
     return 0
 
 

@@ -33,7 +33,7 @@ class Soup:
         self._upcoming: list[int] = []
 
     def spend(self, effort: int) -> None:
-        self.record.effort_spent = min(self.record.effort_spent + effort, NO_LIMIT)
+        self.record.effort_spent += effort
 
     def random_below(self, bound: int) -> int:
         record = self.record
