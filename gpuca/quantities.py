@@ -45,7 +45,7 @@ def exactly(count: int, values: object, complaint: str) -> list[object]:
 
 def either(choices: Collection[str]) -> str:
     *others, last = choices
-    return f"{', '.join(others)} or {last}"
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def given_or_drawn_seed(seed: int | None) -> int:

@@ -127,6 +127,7 @@ def test_bench_reports_every_kernel(gpuca, device):
         *["step"] * 4,
         *["random", "population", "block"],
         *["exponents,", "exponents,", "pixels"],
+        "run",
     ]
 
 

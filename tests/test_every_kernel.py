@@ -2,13 +2,14 @@
 
 import re
 
+import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gpuca import Life, Lyapunov
+from gpuca import Life, Lyapunov, Tierra
 from gpuca.devices import Kernel
 from gpuca.devices.choice import _try_out
 from gpuca.devices.sources import KERNELS
-from tests import naive
+from tests import naive, soups
 
 
 def test_every_kernel(gpu_shaped, monkeypatch):
@@ -34,6 +35,12 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         assert_allclose(*(f.exponents((5, 3), precision) for f in (ours, reference)), atol=1e-3)
         style = {"supersample": 2, "precision": precision, "depth": depth}
         assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
+
+    rng = np.random.default_rng(1)
+    params, inocula = zip(*(soups.random_settings(rng) for _ in range(14)), strict=True)
+    ours, reference = (Tierra(14, 1, params, inocula, d).run(6000) for d in (gpu_shaped, "numpy"))
+    soups.assert_same_state(ours, reference)
+    assert ours.stats()["Deaths"].sum() > 20
 
     source = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     programs = gpu_shaped._programs.values()
