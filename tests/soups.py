@@ -68,9 +68,9 @@ def assert_consistent(batch, soup):
     cells, holes = parts["cells"].view(CELL), parts["holes"].view(HOLE)
     living = np.flatnonzero(cells["size"])
 
-    queue = parts["queue"].view(np.uint32)[record["queue_top"] :][: record["cells"]]
-    assert sorted(queue) == living.tolist()
-    assert_array_equal(cells["rank"][queue], record["queue_top"] + np.arange(len(living)))
+    queue = parts["queue"].view(np.uint32)[: record["queue_length"]]
+    assert sorted(queue[queue != 0]) == living.tolist()
+    assert_array_equal(queue[cells["rank"][living]], living)
     assert sorted(batch.cells(soup)["start"]) == sorted(cells["start"][living])
     assert_array_equal(cells["previous"][cells["next"][living]], living)
 

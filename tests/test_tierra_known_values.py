@@ -98,6 +98,14 @@ def test_runs_without_chance(device, mode, genomes):
         assert fnv1a(soups.memory()) == soup_hash
 
 
+def test_other_allocators_slicers_and_reapers(kernel_device):
+    changes, cells, births = zip(*measured.VARIANTS, strict=True)
+    params = [NO_CHANCE | each for each in changes]
+    soups = Tierra(None, None, params, ["center", "0080aaa", "0045aaa"], kernel_device).run(3e6)
+    assert soups.history()["NumCells"].tolist() == list(cells)
+    assert soups.history()["Births"].tolist() == list(births)
+
+
 def test_an_unvarying_soup_levels_off(kernel_device):
     history = Tierra(6, 1, NO_VARIATION, device=kernel_device).run(10e6).history()
     assert history["NumCells"][:, 1:].mean() == pytest.approx(381, abs=2)

@@ -99,3 +99,31 @@ STOCK_SOUPS = {
         953 886 941 917 920 985 922 942 874 917 1023 914 897 979 928 934 891 980 933 929 915 936
         982 1102 906 973 932 943 905 909 992 912""",
 }
+
+# The ancestor and the parasite with no chance: changes, then NumCells and Births to 3 million.
+VARIANTS = [
+    ({"MalMode": 3}, [153, 232, 282], [953, 940, 834]),
+    ({"MalMode": 4}, [159, 255, 293], [1002, 941, 948]),
+    ({"MalMode": 5}, [8, 10, 10], [1029, 1051, 1062]),
+    ({"MalMode": 6}, [159, 255, 293], [1002, 941, 948]),
+    ({"MalMode": 0, "SizDepSlice": 1, "SlicePow": 0.9}, [453, 471, 471], [1069, 957, 923]),
+    ({"MalMode": 0, "DistFreq": 0.3}, [299, 349, 293], [899, 921, 1049]),
+    ({"MalMode": 0, "LazyTol": 1}, [426, 57, 37], [910, 646, 1070]),
+    ({"MalMode": 0, "DeadMemInit": 1}, [419, 391, 387], [901, 943, 968]),
+    ({"MalMode": 0, "MemModeFree": 2}, [426, 426, 426], [910, 897, 902]),
+    ({"MalMode": 0, "MinTemplSize": 4, "SearchLimit": 2.5}, [388, 387, 381], [941, 986, 988]),
+    (
+        {
+            "MalMode": 0,
+            "SliceStyle": 2,
+            "SlicRanFrac": 0,
+            "SlicFixFrac": 0.7,
+            "SizDepSlice": 1,
+            "SlicePow": 0.9,
+        },
+        [451, 464, 459],
+        [1029, 868, 858],
+    ),
+    ({"MalMode": 0, "SearchLimit": 1, "AbsSearchLimit": 300}, [426, 422, 422], [913, 917, 930]),
+    ({"MalMode": 3, "MalReapTol": 0, "MalTol": 2}, [4, 1, 1], [7, 0, 0]),
+]

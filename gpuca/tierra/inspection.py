@@ -37,6 +37,6 @@ def cells_of(record: np.void, body: Bytes) -> NDArray[np.void]:
     for name, column in zip(_REGISTERS, own["registers"].T, strict=True):
         cells[name] = column
     cells["since_division"] = own["age"] - own["age_at_division"]
-    cells["reaper_rank"] = own["rank"] - record["queue_top"]
+    cells["reaper_rank"] = np.argsort(np.argsort(own["rank"]))
     cells["E"], cells["S"], cells["Z"] = own["failed"], own["result"] >> 31, own["result"] == 0
     return cells

@@ -7,7 +7,7 @@ from gpuca.devices import KernelDevice
 from gpuca.quantities import ceil_div
 from gpuca.tierra.state import PAGE, RECORD, Bytes, Records
 
-_PARTS = "state soup search holes cells reaper birth cpu slicer census"
+_PARTS = "state soup search holes queue cells reaper birth cpu slicer census"
 FILES = (
     "reals.h",
     "split_mix.h",

@@ -20,7 +20,7 @@ ADDRESSES_PER_CELL = 52
 
 _PAST_THE_END = 32
 _SET_BY_INOCULATION = [
-    *("cells", "cells_ever", "holes_ever", "current", "births", "capacity_wanted"),
+    *("cells", "cells_ever", "holes_ever", "current", "queue_length", "births", "capacity_wanted"),
     *("counted_cells", "genotypes", "sizes", "cell_bytes", "free_bytes"),
 ]
 

@@ -46,15 +46,10 @@ FUNCTION bool same_code(Soup soup, u32 first, u32 second, u32 length)
     return !differences;
 }
 
+// Tierra steps a random way round the ring, which is as likely to reach any cell.
 FUNCTION GLOBAL const Cell *random_mate(Soup soup)
 {
-    u32 id = soup.record->current, steps = random_below(soup, soup.record->cells);
-    spend(soup, steps);
-    bool back = 2 * steps > soup.record->cells; // whichever way round is shorter
-    SCALAR_LOOP
-    for (steps = back ? soup.record->cells - steps : steps; steps; steps--)
-        id = back ? soup.cells[id].previous : soup.cells[id].next;
-    return soup.cells + id;
+    return soup.cells + random_cell(soup);
 }
 
 FUNCTION bool starts_segment(Soup soup, u32 address)
@@ -88,12 +83,12 @@ FUNCTION bool plan_splice(Soup soup, u32 kind, Span own, Splice *plan)
     switch (kind) {
     case EVEN_CROSSOVER: {
         GLOBAL const Cell *mate = random_mate(soup);
-        spend(soup, soup.record->cells);
         u32 slack = soup.rules->mate_size_slack, tried = 0;
         while (max(mate->gene_length, length) - min(mate->gene_length, length) > slack) {
             if (++tried == soup.record->cells)
                 return false;
             mate = soup.cells + mate->next;
+            spend(soup, 1);
         }
         u32 other = genome_of(mate).start, shared = min(length, mate->gene_length);
         u32 at = 1 + random_below(soup, shared - 1);

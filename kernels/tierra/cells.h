@@ -1,4 +1,4 @@
-// Who owns an address, the two queues, birth and death.
+// Who owns an address, the slicer's ring, birth and death.
 
 #define MILLION 1000000u
 
@@ -23,40 +23,6 @@ FUNCTION u32 owner_of(Soup soup, u32 address)
     if (holds(soup.cells + near[0], address))
         return near[0];
     return holds(soup.cells + near[1], address) ? near[1] : NONE;
-}
-
-FUNCTION void swap_in_queue(Soup soup, GLOBAL Cell *cell, GLOBAL Cell *other)
-{
-    u32 rank = cell->rank, other_rank = other->rank, id = soup.queue[rank];
-    soup.queue[rank] = soup.queue[other_rank];
-    soup.queue[other_rank] = id;
-    cell->rank = other_rank;
-    other->rank = rank;
-}
-
-FUNCTION void count_error(Soup soup, GLOBAL Cell *cell)
-{
-    cell->errors++;
-    if (cell->rank == soup.record->queue_top)
-        return;
-    GLOBAL Cell *above = soup.cells + soup.queue[cell->rank - 1];
-    // Swapping with itself is cheaper than a branch that cannot be predicted.
-    swap_in_queue(soup, cell, cell->errors >= above->errors ? above : cell);
-}
-
-FUNCTION void try_down_move(Soup soup, GLOBAL Cell *cell)
-{
-    if (cell->rank + 1 == soup.record->queue_top + soup.record->cells)
-        return;
-    GLOBAL Cell *below = soup.cells + soup.queue[cell->rank + 1];
-    if (cell->errors <= below->errors)
-        swap_in_queue(soup, cell, below);
-}
-
-FUNCTION void place_in_queue(Soup soup, u32 id, u32 rank)
-{
-    soup.queue[rank] = id;
-    soup.cells[id].rank = rank;
 }
 
 // Call it while the cell that is born or dies is counted.
@@ -91,15 +57,9 @@ FUNCTION u32 add_cell(Soup soup, u32 start, u32 size, u32 gene_offset, u32 gene_
     soup.cells[mother->previous].next = id;
     mother->previous = id;
 
-    // Deaths move the queue down its array. At the end it goes back to the start.
-    if (record->queue_top + record->cells == 2 * record->capacity) {
-        SCALAR_LOOP
-        for (u32 rank = 0; rank < record->cells; rank++)
-            place_in_queue(soup, soup.queue[record->queue_top + rank], rank);
-        record->queue_top = 0;
-    }
-    place_in_queue(soup, id, record->queue_top + record->cells++);
+    join_queue(soup, id);
 
+    record->cells++;
     record->births++;
     sample_population(record);
     // The scratch words must hold the largest daughter that the cell can have.
@@ -132,13 +92,9 @@ RARE_FUNCTION void kill(Soup soup, u32 id)
     cell->next = record->spare_cell;
     record->spare_cell = id;
 
-    u32 top = record->queue_top++;
-    SCALAR_LOOP
-    for (u32 rank = cell->rank; rank > top; rank--)
-        place_in_queue(soup, soup.queue[rank - 1], rank);
-    spend(soup, 32 + (cell->rank - top) / 4);
-
     record->deaths++;
     sample_population(record);
     record->cells--;
+    leave_queue(soup, cell);
+    spend(soup, 64);
 }

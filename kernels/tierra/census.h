@@ -21,8 +21,10 @@ FUNCTION u32 count_distinct(Soup soup, bool by_genotype)
     u32 slots = 2 * record->cells, count = 0;
     for (u32 slot = 0; slot < slots; slot++)
         soup.scratch[slot] = NONE;
-    for (u32 rank = record->queue_top; rank < record->queue_top + record->cells; rank++) {
-        GLOBAL const Cell *cell = soup.cells + soup.queue[rank];
+    for (u32 id = 1; id <= record->cells_ever; id++) {
+        GLOBAL const Cell *cell = soup.cells + id;
+        if (!cell->size)
+            continue;
         u32 hash = by_genotype ? genome_hash(soup, genome_of(cell)) : 0;
         u32 slot = (split_mix(hash, cell->size) >> 32) * slots >> 32;
         for (; soup.scratch[slot]; slot = slot + 1 == slots ? 0 : slot + 1) {
@@ -31,7 +33,7 @@ FUNCTION u32 count_distinct(Soup soup, bool by_genotype)
                 break;
         }
         count += !soup.scratch[slot];
-        soup.scratch[slot] = soup.queue[rank];
+        soup.scratch[slot] = id;
     }
     return count;
 }

@@ -5,10 +5,10 @@ FUNCTION bool can_spare_a_cell(Soup soup)
     return soup.record->cells > soup.rules->least_cells;
 }
 
-FUNCTION u32 rank_near_top(Soup soup)
+FUNCTION u32 cell_near_top(Soup soup)
 {
     u32 choices = scaled(soup.rules->reap_share, soup.record->cells);
-    return soup.record->queue_top + (choices < 2 ? 0 : random_below(soup, choices));
+    return cell_below_top(soup, choices < 2 ? 0 : random_below(soup, choices));
 }
 
 FUNCTION bool within(u32 start, u32 size, u32 address, u32 distance)
@@ -16,27 +16,46 @@ FUNCTION bool within(u32 start, u32 size, u32 address, u32 distance)
     return size && start <= address + distance + 1 && start + size + distance >= address;
 }
 
+FUNCTION bool is_neighbour(Soup soup, u32 id, u32 address)
+{
+    GLOBAL const Cell *cell = soup.cells + id;
+    u32 distance = soup.record->mal_limit;
+    return id != soup.record->current &&
+           (within(cell->start, cell->size, address, distance) ||
+            within(cell->daughter_start, cell->daughter_size, address, distance));
+}
+
+// Goes down the queue; but in a large soup it is quicker to ask who owns the nearby addresses.
+FUNCTION u32 topmost_neighbour(Soup soup, u32 address)
+{
+    u32 reach = soup.record->mal_limit + 1, bits = soup.rules->grain_bits, best = NONE;
+    u32 first = (address - min(address, reach)) >> bits;
+    u32 last = (min(address + reach, soup.size) >> bits) + 1;
+    u32 ranks = min(soup.record->queue_length, (last - first) / 4);
+    SCALAR_LOOP
+    for (u32 rank = 0; rank < ranks; rank++)
+        if (is_neighbour(soup, soup.queue[rank], address))
+            return soup.queue[rank];
+    spend(soup, last - first);
+    SCALAR_LOOP
+    for (u32 grain = first; grain <= last; grain++) {
+        u32 id = soup.owners[grain];
+        if ((!best || soup.cells[id].rank < soup.cells[best].rank) &&
+            is_neighbour(soup, id, address))
+            best = id;
+    }
+    return best;
+}
+
 // Never the current cell.
 FUNCTION u32 choose_victim(Soup soup, u32 preferred)
 {
-    GLOBAL const Record *record = soup.record;
-    u32 top = record->queue_top;
-    if (soup.rules->reap_nearby && preferred != NOWHERE) {
-        SCALAR_LOOP
-        for (u32 rank = top; rank < top + record->cells; rank++) {
-            u32 id = soup.queue[rank];
-            GLOBAL const Cell *cell = soup.cells + id;
-            if (id != record->current &&
-                (within(cell->start, cell->size, preferred, record->mal_limit) ||
-                 within(cell->daughter_start, cell->daughter_size, preferred, record->mal_limit)))
-                return id;
-            spend(soup, 1);
-        }
-    }
-    u32 rank = rank_near_top(soup);
-    if (soup.queue[rank] == record->current)
-        rank = rank == top ? rank + 1 : rank - 1;
-    return soup.queue[rank];
+    u32 id = soup.rules->reap_nearby && preferred != NOWHERE ? topmost_neighbour(soup, preferred)
+                                                             : NONE;
+    if (id || (id = cell_near_top(soup)) != soup.record->current)
+        return id;
+    u32 rank = soup.cells[id].rank, above = cell_above(soup, rank);
+    return above ? above : cell_below(soup, rank);
 }
 
 FUNCTION u32 preferred_address(Soup soup, GLOBAL const Cell *cell, u32 size, int hint)

@@ -68,6 +68,6 @@ FUNCTION void end_slice(Soup soup)
         record->last_disturbance = record->clock;
         u32 victims = scaled(soup.rules->disturb_share, record->cells);
         while (victims-- && record->cells > soup.rules->least_cells + 1)
-            kill(soup, soup.queue[rank_near_top(soup)]);
+            kill(soup, cell_near_top(soup));
     }
 }

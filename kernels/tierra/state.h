@@ -41,7 +41,7 @@ typedef struct {
     u64 clock;
     u64 disturbance_due, last_disturbance; // the first is 0 if none is pending
     u32 cells, cells_ever, spare_cell, holes_ever, spare_hole;
-    u32 queue_top;
+    u32 queue_length;   // gaps included
     u32 current, in_slice, slice_left, empty_slices;
     u32 capacity_wanted;
     u32 effort_spent;   // in the last launch

@@ -5,7 +5,8 @@ An operator takes the daughter's genome and gives a new one, or None if it can d
 
 import re
 
-from gpuca.tierra.machine.cells import add_cell, forget_daughter, kill, try_down_move
+from gpuca.tierra.machine.cells import add_cell, forget_daughter, kill
+from gpuca.tierra.machine.queue import random_cell, try_down_move
 from gpuca.tierra.machine.reaper import allocate
 from gpuca.tierra.machine.soup import Cell, Soup, scaled
 
@@ -19,14 +20,6 @@ def _written(cell: Cell) -> slice:
     return slice(start + cell.lowest_written, start + cell.highest_written + 1)
 
 
-def _random_mate(soup: Soup) -> Cell:
-    mate, steps = soup.cells[soup.record.current], soup.random_below(soup.record.cells)
-    soup.spend(steps // 4)
-    for _ in range(steps):
-        mate = soup.cells[mate.next]
-    return mate
-
-
 class _Segments:
     def __init__(self, genome: bytearray) -> None:
         self._cuts = [0, *(m.start() for m in re.finditer(rb"(?<=[^\0\1])[\0\1]", genome))]
@@ -38,7 +31,7 @@ class _Segments:
 
 
 def even_crossover(soup: Soup, own: bytearray) -> bytearray | None:
-    mate = _random_mate(soup)
+    mate = random_cell(soup)
     for _ in range(soup.record.cells):
         if abs(mate.gene_length - len(own)) <= soup.rules.mate_size_slack:
             other = genome_of(soup, mate)[: len(own)]
@@ -52,14 +45,14 @@ def even_crossover(soup: Soup, own: bytearray) -> bytearray | None:
 
 def crossover(soup: Soup, own: bytearray) -> bytearray:
     at = 1 + soup.random_below(len(own) - 1)
-    other = genome_of(soup, _random_mate(soup))
+    other = genome_of(soup, random_cell(soup))
     other_at = 1 + soup.random_below(len(other) - 1)
     return own[:at] + other[other_at:] if 2 * at > len(own) else other[:other_at] + own[at:]
 
 
 def insertion(soup: Soup, own: bytearray) -> bytearray:
     at = soup.random_below(len(own) + 1)
-    available = _random_mate(soup).gene_length
+    available = random_cell(soup).gene_length
     count = 1 + soup.random_below(available)
     return own[:at] + soup.wrapped(1 + soup.random_below(available - count + 1), count) + own[at:]
 
@@ -74,7 +67,7 @@ def segment_crossover(soup: Soup, own: bytearray) -> bytearray | None:
     if (ours := _Segments(own)).count < 2:
         return None
     at = 2 + soup.random_below(ours.count - 1)
-    other = genome_of(soup, _random_mate(soup))
+    other = genome_of(soup, random_cell(soup))
     if (theirs := _Segments(other)).count < 2:
         return None
     other_at = 2 + soup.random_below(theirs.count - 1)
@@ -87,7 +80,7 @@ def segment_insertion(soup: Soup, own: bytearray) -> bytearray | None:
     if not (ours := _Segments(own)).count:
         return None
     at = 1 + soup.random_below(ours.count + 1)
-    other = genome_of(soup, _random_mate(soup))
+    other = genome_of(soup, random_cell(soup))
     if not (theirs := _Segments(other)).count:
         return None
     count = 1 + soup.random_below(theirs.count)

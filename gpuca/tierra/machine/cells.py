@@ -1,6 +1,7 @@
-"""Who owns an address, the two queues, birth and death."""
+"""Who owns an address, the slicer's ring, birth and death."""
 
 from gpuca.tierra.machine.holes import free_block
+from gpuca.tierra.machine.queue import join_queue, leave_queue
 from gpuca.tierra.machine.soup import Cell, Soup, scaled
 from gpuca.tierra.state import MILLION, STRUCTS
 
@@ -21,32 +22,6 @@ def owner_of(soup: Soup, address: int) -> int:
         ):
             return int(owner)
     return 0
-
-
-def _swap_in_queue(soup: Soup, cell: Cell, other: Cell) -> None:
-    queue, rank, other_rank = soup.queue, cell.rank, other.rank
-    queue[rank], queue[other_rank] = queue[other_rank], queue[rank]
-    cell.rank, other.rank = other_rank, rank
-
-
-def count_error(soup: Soup, cell: Cell) -> None:
-    cell.errors += 1
-    if cell.rank != soup.record.queue_top:
-        above = soup.cells[soup.queue[cell.rank - 1]]
-        if cell.errors >= above.errors:
-            _swap_in_queue(soup, cell, above)
-
-
-def try_down_move(soup: Soup, cell: Cell) -> None:
-    if cell.rank + 1 != soup.record.queue_top + soup.record.cells:
-        below = soup.cells[soup.queue[cell.rank + 1]]
-        if cell.errors <= below.errors:
-            _swap_in_queue(soup, cell, below)
-
-
-def _place_in_queue(soup: Soup, cell: int, rank: int) -> None:
-    soup.queue[rank] = cell
-    soup.cells[cell].rank = rank
 
 
 def _sample_population(soup: Soup) -> None:
@@ -72,13 +47,9 @@ def add_cell(soup: Soup, start: int, size: int, gene_offset: int, gene_length: i
     cells[mother.previous].next = new
     mother.previous = new
 
-    if record.queue_top + record.cells == 2 * record.capacity:
-        for rank in range(record.cells):
-            _place_in_queue(soup, soup.queue[record.queue_top + rank], rank)
-        record.queue_top = 0
-    _place_in_queue(soup, new, record.queue_top + record.cells)
-    record.cells += 1
+    join_queue(soup, new)
 
+    record.cells += 1
     record.births += 1
     _sample_population(soup)
     for_daughter = min(scaled(soup.rules.most_growth, size), soup.size) // 8 + 1
@@ -106,11 +77,8 @@ def kill(soup: Soup, victim: int) -> None:
         record.current = cell.previous
     cell.next, record.spare_cell = record.spare_cell, victim
 
-    for rank in range(cell.rank, record.queue_top, -1):
-        _place_in_queue(soup, soup.queue[rank - 1], rank)
-    soup.spend(32 + (cell.rank - record.queue_top) // 4)
-    record.queue_top += 1
-
     record.deaths += 1
     _sample_population(soup)
     record.cells -= 1
+    leave_queue(soup, cell)
+    soup.spend(64)

@@ -1,12 +1,13 @@
 """Counting the living cells' sizes and genotypes."""
 
 from gpuca.tierra.machine.birth import genome_of
+from gpuca.tierra.machine.queue import in_order
 from gpuca.tierra.machine.soup import Soup
 
 
 def take_census(soup: Soup) -> None:
     record = soup.record
-    cells = [soup.cells[each] for each in soup.queue[record.queue_top :][: record.cells]]
+    cells = [soup.cells[each] for each in in_order(soup)]
     record.counted_cells = len(cells)
     record.cell_bytes = sum(cell.size for cell in cells)
     record.free_bytes = soup.size - record.cell_bytes - sum(cell.daughter_size for cell in cells)

@@ -6,7 +6,8 @@ The common ones are written out in one loop, because calls are what Python is sl
 from collections.abc import Sequence
 
 from gpuca.tierra.machine.birth import divide
-from gpuca.tierra.machine.cells import count_error, owner_of
+from gpuca.tierra.machine.cells import owner_of
+from gpuca.tierra.machine.queue import count_error
 from gpuca.tierra.machine.reaper import allocate, may_request
 from gpuca.tierra.machine.search import find_complement, template_after
 from gpuca.tierra.machine.soup import Cell, Soup, signed, ticks_left

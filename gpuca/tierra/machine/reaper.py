@@ -1,7 +1,8 @@
 """Making room for a daughter."""
 
-from gpuca.tierra.machine.cells import forget_daughter, kill, mark_owner, try_down_move
+from gpuca.tierra.machine.cells import forget_daughter, kill, mark_owner
 from gpuca.tierra.machine.holes import better_fit, fit_near, free_block, take_block
+from gpuca.tierra.machine.queue import cell_above, cell_below, cell_below_top, try_down_move
 from gpuca.tierra.machine.soup import Cell, Soup, float_product, scaled, signed
 
 
@@ -9,25 +10,24 @@ def can_spare_a_cell(soup: Soup) -> bool:
     return bool(soup.record.cells > soup.rules.least_cells)
 
 
-def rank_near_top(soup: Soup) -> int:
+def cell_near_top(soup: Soup) -> int:
     choices = scaled(soup.rules.reap_share, soup.record.cells)
-    return int(soup.record.queue_top) + (0 if choices < 2 else soup.random_below(choices))
+    return cell_below_top(soup, 0 if choices < 2 else soup.random_below(choices))
 
 
 def _choose_victim(soup: Soup, preferred: int | None) -> int:
     record = soup.record
-    top = record.queue_top
     if soup.rules.reap_nearby and preferred is not None:
         low, high = preferred - record.mal_limit, preferred + record.mal_limit + 1
-        for each in soup.queue[top : top + record.cells]:
+        for each in soup.queue[: record.queue_length]:
             cell = soup.cells[each]
             blocks = (cell.start, cell.size), (cell.daughter_start, cell.daughter_size)
             if each != record.current and any(n and low - n <= at <= high for at, n in blocks):
                 return each
-    rank = rank_near_top(soup)
-    if soup.queue[rank] == record.current:
-        rank += 1 if rank == top else -1
-    return soup.queue[rank]
+    if (victim := cell_near_top(soup)) != record.current:
+        return victim
+    rank = soup.cells[victim].rank
+    return cell_above(soup, rank) or cell_below(soup, rank)
 
 
 def _preferred_address(soup: Soup, cell: Cell, size: int, hint: int) -> int | None:

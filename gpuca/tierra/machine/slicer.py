@@ -3,7 +3,7 @@
 from operator import eq
 
 from gpuca.tierra.machine.cells import kill, owner_of
-from gpuca.tierra.machine.reaper import can_spare_a_cell, rank_near_top
+from gpuca.tierra.machine.reaper import can_spare_a_cell, cell_near_top
 from gpuca.tierra.machine.soup import Soup, scaled
 from gpuca.tierra.state import NO_LIMIT
 
@@ -59,4 +59,4 @@ def end_slice(soup: Soup) -> None:
         record.disturbance_due, record.last_disturbance = 0, record.clock
         victims = scaled(soup.rules.disturb_share, record.cells)
         for _ in range(min(victims, record.cells - soup.rules.least_cells - 1)):
-            kill(soup, soup.queue[rank_near_top(soup)])
+            kill(soup, cell_near_top(soup))
