@@ -252,13 +252,24 @@ RARE_FUNCTION void execute_carefully(Soup soup)
     soup.record->clock++;
 }
 
+// Fetches the next cell and, where the soup outgrows a core's cache, its code and the cell after.
+FUNCTION void look_ahead(Soup soup, GLOBAL const Cell *cell)
+{
+    GLOBAL const Cell *next = soup.cells + cell->next;
+    if (rarely(soup.size > 1 << 18)) {
+        will_need(soup.code + next->ip), will_need(soup.nops + next->ip / 16);
+        will_need(soup.code + next->registers[AX]), will_need(soup.nops + next->registers[AX] / 16);
+        next = soup.cells + next->next;
+    }
+    will_need(next), will_need(&next->next), will_need(&next->jump.key);
+}
+
 // Runs the current cell for `most` instructions, or until one needs care. Gives how many.
 FUNCTION u32 run_quickly(Soup soup, u32 most)
 {
     GLOBAL Record *record = soup.record;
     GLOBAL Cell *cell = soup.cells + record->current;
-    GLOBAL const u8 *next = (GLOBAL const u8 *)(soup.cells + cell->next);
-    will_need(next), will_need(next + 64), will_need(next + 127);
+    look_ahead(soup, cell);
     u32 quick = min(most, (ticks_left(&record->flaws) - 1) / MOST_OPPORTUNITIES);
     Cpu cpu = load_cpu(cell);
     cpu.fuel = quick * ONE_INSTRUCTION;
