@@ -1,6 +1,7 @@
 """Artificial life and chaos at GPU speed, on CUDA, OpenCL or NumPy."""
 
 from gpuca.devices import list_devices
+from gpuca.eca import ECA, Cycle, ElementaryRule
 from gpuca.errors import CapacityError, DeviceError, Error, FileError, InputError
 from gpuca.life import Life
 from gpuca.lyapunov import Lyapunov, Palette
@@ -9,8 +10,11 @@ from gpuca.tierra import Genome, Tierra
 
 __version__ = "0.1.0"
 __all__ = [
+    "ECA",
     "CapacityError",
+    "Cycle",
     "DeviceError",
+    "ElementaryRule",
     "Error",
     "FileError",
     "Genome",

@@ -1,6 +1,7 @@
 """Rectangles of cells or pixels."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,13 @@ class Region(NamedTuple):
         step = max(1, cells // (64 * len(self.words) * multiple)) * multiple
         for top in range(self.top, self.bottom, step):
             yield self._replace(top=top, rows=min(step, self.bottom - top))
+
+    def tiles(self, cells: int = STRIP_CELLS) -> Iterator["Region"]:
+        """As `strips`, but a row of more than `cells` is cut too, between words."""
+        edges = [self.left, *range(self.left // 64 * 64 + cells, self.right, cells), self.right]
+        for strip in self.strips(cells):
+            for left, right in pairwise(edges):
+                yield strip._replace(left=left, columns=right - left)
 
 
 RegionLike = tuple[int, int, int, int] | None

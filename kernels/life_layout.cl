@@ -1,67 +1,29 @@
 // Putting a Life board into the form that life_step.cl reads, and back.
 //
-// Layout: a row is `columns` columns, each of WORDS 32-bit words and COLUMN_CELLS cells.
-// In packed form a column's cell x is bit x % 32 of word x / 32. In interleaved form it is
-// bit x / WORDS of word x % WORDS, so that a cell's neighbours are the same bit of other words.
+// Layout: a row is `columns` columns (interleave.h), of 4 or 8 words each.
 // Work: a task converts one column, or wraps one row. Limit: memory bandwidth.
-//
-// WORDS   4 or 8
-
-#define COLUMN_CELLS (32 * WORDS)
-#define WORD_INDEX_BITS (WORDS == 4 ? 2 : 3)
-
-// A cell's address has five bits that pick a bit and two or three that pick a word, and
-// interleaving rotates that address. Five trades do it, each between one address bit of either
-// kind. This is the word-picking bit that trades with `place`, and that ends up holding it.
-FUNCTION int trading_bit(int place)
-{
-    return 1 << (place + 5 * (WORD_INDEX_BITS - 1)) % WORD_INDEX_BITS;
-}
-
-FUNCTION void trade(u32 words[WORDS], int place)
-{
-    int distance = 1 << place;
-    u32 lower_halves = ~0u / ((1u << distance) + 1);
-    UNROLL for (int k = 0; k < WORDS; k++)
-        if (!(k & trading_bit(place))) {
-            u32 change = (words[k] >> distance ^ words[k | trading_bit(place)]) & lower_halves;
-            words[k] ^= change << distance;
-            words[k | trading_bit(place)] ^= change;
-        }
-}
-
-// Where the five trades leave interleaved word k.
-FUNCTION int traded_index(int k)
-{
-    int index = 0;
-    UNROLL for (int place = 0; place < WORD_INDEX_BITS; place++)
-        index |= k >> place & 1 ? trading_bit(place) : 0;
-    return index;
-}
 
 KERNEL life_interleave(SPREAD, GLOBAL const u32 *restrict packed, GLOBAL u32 *restrict interleaved)
 {
     FOR_EACH_TASK(column) {
-        u32 words[WORDS];
+        u32 before[WORDS], after[WORDS];
         UNROLL for (int k = 0; k < WORDS; k++)
-            words[k] = packed[column * WORDS + k];
-        UNROLL for (int place = 4; place >= 0; place--)
-            trade(words, place);
+            before[k] = packed[column * WORDS + k];
+        interleave(after, before);
         UNROLL for (int k = 0; k < WORDS; k++)
-            interleaved[column * WORDS + k] = words[traded_index(k)];
+            interleaved[column * WORDS + k] = after[k];
     }
 }
 
 KERNEL life_pack(SPREAD, GLOBAL const u32 *restrict interleaved, GLOBAL u32 *restrict packed)
 {
     FOR_EACH_TASK(column) {
-        u32 words[WORDS];
+        u32 before[WORDS], after[WORDS];
         UNROLL for (int k = 0; k < WORDS; k++)
-            words[traded_index(k)] = interleaved[column * WORDS + k];
-        UNROLL for (int place = 0; place < 5; place++)
-            trade(words, place);
+            before[k] = interleaved[column * WORDS + k];
+        pack(after, before);
         UNROLL for (int k = 0; k < WORDS; k++)
-            packed[column * WORDS + k] = words[k];
+            packed[column * WORDS + k] = after[k];
     }
 }
 

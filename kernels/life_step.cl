@@ -1,7 +1,7 @@
 // Up to DEPTH generations of Life in one pass over memory.
 // Needs words.h, lanes.h and life_layout.cl.
 //
-// Layout: interleaved columns (life_layout.cl). Only a column's two ends need a shift.
+// Layout: interleaved columns (interleave.h). Only a column's two ends need a shift.
 //
 // Work: the board is cut into bands of rows, and a lane walks down one column of one band. It
 // reads BATCH rows, takes them through every generation, and writes them. Each generation lags

@@ -11,7 +11,7 @@ LAYERS = [
     {"pacing", "output", "measuring", "region"},
     {"devices", "media"},
     {"bits"},
-    {"life", "lyapunov", "tierra"},
+    {"life", "eca", "lyapunov", "tierra"},
     {"cli"},
 ]
 LAYER = {part: index for index, parts in enumerate(LAYERS) for part in parts}

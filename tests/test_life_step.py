@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gpuca import Life, Region
+from gpuca.bits.patterns import ArrayPattern
 from gpuca.life import plan
 from gpuca.life.kernel_engine import KernelEngine
-from gpuca.life.patterns import ArrayPattern
 from gpuca.life.plan import LaunchShape
 from gpuca.life.world import BOUNDARIES, World
 from tests import naive

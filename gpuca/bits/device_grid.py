@@ -19,7 +19,7 @@ class DeviceGrid(Grid):
         self.shape = shape
         self.buffer = device.allocate(shape[0], 8 * pitch)
         self._device = device
-        self._pitch = pitch
+        self.pitch = pitch
 
     def read(self, region: Region) -> Words:
         words = np.empty((region.rows, len(region.words)), np.uint64)
@@ -31,7 +31,7 @@ class DeviceGrid(Grid):
 
     def count(self) -> int:
         kernel = self._kernel("count_bits")
-        words = self.shape[0] * self._pitch
+        words = self.shape[0] * self.pitch
         totals = np.empty((1, ceil_div(words, kernel.span(1))), np.uint32)
         result = self._device.allocate(1, totals.nbytes)
         kernel.spread(words, self.buffer, result)
@@ -39,7 +39,7 @@ class DeviceGrid(Grid):
         return int(totals.sum(dtype=np.uint64))
 
     def _fill_random(self, region: Region, seed: int, threshold: int) -> None:
-        place = (self.buffer, self._pitch, region.top, region.left, region.right)
+        place = (self.buffer, self.pitch, region.top, region.left, region.right)
         words = region.rows * len(region.words)
         self._kernel("fill_random").spread(words, *place, seed, threshold, cost=8)
         self._device.wait()
@@ -50,7 +50,7 @@ class DeviceGrid(Grid):
         edges = [self._device.buffer_from(each) for each in (row_edges, column_edges)]
         cost = int(np.diff(row_edges).max()) * ceil_div(int(np.diff(column_edges).max()), 64)
         self._kernel("count_mesh").spread(
-            counts.size, self.buffer, self._pitch, *edges, counts.shape[1], result, cost=cost
+            counts.size, self.buffer, self.pitch, *edges, counts.shape[1], result, cost=cost
         )
         self._device.read(result, counts)
         return counts

@@ -12,7 +12,7 @@ from gpuca.region import Region
 Edges = NDArray[np.int64]
 
 # Larger blocks are counted in pieces, so that no one task takes long.
-_LARGEST_PIECE = 256
+_TALLEST_PIECE, _LARGEST_PIECE = 256, 1 << 16
 
 
 class Grid(ABC):
@@ -65,17 +65,30 @@ class Grid(ABC):
         """Live cells in each square of `block` cells a side. The region's far edges cut some."""
         if block == 1:
             return self.cells(region).astype(np.int64)
-        row_edges, first_rows = _pieces(region.top, region.bottom, block)
-        column_edges, first_columns = _pieces(region.left, region.right, block)
-        counts = self._count_mesh(row_edges, column_edges).astype(np.int64)
-        if block <= _LARGEST_PIECE:
-            return counts
-        return np.add.reduceat(np.add.reduceat(counts, first_rows), first_columns, axis=1)
+        rows = edges_every(block, region.top, region.bottom)
+        return self.counts_between(rows, edges_every(block, region.left, region.right))
+
+    def counts_between(self, row_edges: Edges, column_edges: Edges) -> NDArray[np.int64]:
+        """Live cells in each rectangle of the mesh that the edges draw."""
+        rows = _cut_finer(row_edges, _TALLEST_PIECE)
+        columns = _cut_finer(column_edges, _LARGEST_PIECE // int(np.diff(rows).max()))
+        counts = self._count_mesh(rows, columns).astype(np.int64)
+        for axis, (coarse, fine) in enumerate([(row_edges, rows), (column_edges, columns)]):
+            if fine is not coarse:
+                counts = np.add.reduceat(counts, np.searchsorted(fine, coarse[:-1]), axis)
+        return counts
+
+    def row_counts(self, region: Region) -> NDArray[np.int64]:
+        rows = edges_every(1, region.top, region.bottom)
+        return self.counts_between(rows, np.array([region.left, region.right]))[:, 0]
 
 
-def _pieces(start: int, stop: int, block: int) -> tuple[Edges, Edges]:
-    """The edges of the pieces along one axis, and the index of each block's first piece."""
-    blocks = np.arange(start, stop, block)
-    starts = (blocks[:, None] + np.arange(0, min(block, stop - start), _LARGEST_PIECE)).ravel()
-    edges = np.append(starts[starts < stop], stop)
-    return edges, np.searchsorted(edges, blocks)
+def edges_every(step: int, start: int, stop: int) -> Edges:
+    return np.append(np.arange(start, stop, step), stop)
+
+
+def _cut_finer(edges: Edges, longest: int) -> Edges:
+    if (gap := np.diff(edges).max()) <= longest:
+        return edges
+    starts = edges[:-1, None] + np.arange(0, gap, longest)
+    return np.append(starts[starts < edges[1:, None]], edges[-1])

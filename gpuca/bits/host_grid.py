@@ -22,18 +22,16 @@ class HostGrid(Grid):
         self._view(region)[:] = words
 
     def count(self) -> int:
-        strips = Region(0, 0, *self.shape).strips()
-        return sum(int(np.bitwise_count(self._view(strip)).sum()) for strip in strips)
+        tiles = Region(0, 0, *self.shape).tiles()
+        return sum(int(np.bitwise_count(self._view(tile)).sum()) for tile in tiles)
 
     def _fill_random(self, region: Region, seed: int, threshold: int) -> None:
-        mask = column_mask(region)
-        first_draws = 32 * np.arange(region.words.start, region.words.stop, dtype=np.uint64)
-        for strip in region.strips():
-            rows = np.arange(strip.top, strip.bottom, dtype=np.uint64)
-            row_seeds = split_mix(seed, rows)
+        for tile in region.tiles():
+            first_draws = 32 * np.arange(tile.words.start, tile.words.stop, dtype=np.uint64)
+            row_seeds = split_mix(seed, np.arange(tile.top, tile.bottom, dtype=np.uint64))
             states = (row_seeds[:, None] + first_draws * GOLDEN_GAMMA).ravel()
             alive = _below_threshold(states, threshold)
-            self._view(strip)[:] = alive.reshape(strip.rows, -1) & mask
+            self._view(tile)[:] = alive.reshape(tile.rows, -1) & column_mask(tile)
 
     def _count_mesh(self, row_edges: Edges, column_edges: Edges) -> NDArray[np.uint32]:
         (top, bottom), (left, right) = row_edges[[0, -1]].tolist(), column_edges[[0, -1]].tolist()

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from gpuca.devices.base import Buffer, Kernel, KernelDevice
 
+_LONGEST_PITCH = 2**31 - 1  # that a two-dimensional copy accepts
+
 
 def find_devices() -> list[KernelDevice]:
     return [CudaDevice(index) for index in range(cupy.cuda.runtime.getDeviceCount())]
@@ -48,12 +50,19 @@ class CudaDevice(KernelDevice):
     ) -> None:
         runtime = cupy.cuda.runtime
         rows, row_bytes = len(array), array[0].nbytes
-        host = (array.ctypes.data, row_bytes)
-        device = (buffer.handle.ptr + top * buffer.pitch + offset, buffer.pitch)
-        if to_device:
-            runtime.memcpy2D(*device, *host, row_bytes, rows, runtime.memcpyHostToDevice)
+        host, device = array.ctypes.data, buffer.handle.ptr + top * buffer.pitch + offset
+        ends = [(device, buffer.pitch), (host, row_bytes)]
+        (target, target_pitch), (source, source_pitch) = ends if to_device else ends[::-1]
+        kind = runtime.memcpyHostToDevice if to_device else runtime.memcpyDeviceToHost
+        if row_bytes == buffer.pitch:
+            runtime.memcpy(target, source, array.nbytes, kind)
+        elif buffer.pitch <= _LONGEST_PITCH:
+            runtime.memcpy2D(target, target_pitch, source, source_pitch, row_bytes, rows, kind)
         else:
-            runtime.memcpy2D(*host, *device, row_bytes, rows, runtime.memcpyDeviceToHost)
+            for y in range(rows):
+                runtime.memcpy(
+                    target + y * target_pitch, source + y * source_pitch, row_bytes, kind
+                )
 
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
         module = cupy.RawModule(code=source)

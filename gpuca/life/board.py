@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from gpuca.bits import Grid
 from gpuca.bits.packing import Cells
+from gpuca.bits.picture import Picture
 from gpuca.devices import HOST, Device, KernelDevice, open_device
 from gpuca.errors import InputError
 from gpuca.life import loading
 from gpuca.life.engine import Engine
 from gpuca.life.kernel_engine import KernelEngine
 from gpuca.life.numpy_engine import NumpyEngine
-from gpuca.life.picture import Picture
+from gpuca.life.picture import write_png
 from gpuca.life.saving import Output
 from gpuca.life.start import Start
 from gpuca.life.world import World
@@ -187,7 +188,7 @@ class Life:
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
-        Picture.fitted(Region(0, 0, *self.shape), 512, 1024).write_png(file, self._grid())
+        write_png(file, Picture.fitted(Region(0, 0, *self.shape), 512, 1024), self._grid())
         return file.getvalue()
 
     def _with_surround(self, region: Region) -> Cells:

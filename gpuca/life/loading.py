@@ -6,9 +6,9 @@ from tokenize import TokenError
 
 import numpy as np
 
+from gpuca.bits.patterns import ArrayPattern, Pattern
 from gpuca.errors import InputError
 from gpuca.life import golly, rle_reader
-from gpuca.life.patterns import ArrayPattern, Pattern
 from gpuca.life.rle_reader import Header
 from gpuca.life.rule import CONWAY, Rule
 from gpuca.life.start import Start

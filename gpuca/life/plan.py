@@ -9,7 +9,7 @@ from gpuca.life.rule import circuit
 from gpuca.life.world import World
 from gpuca.quantities import ceil_div
 
-FILES = ("words.h", "lanes.h", "life_layout.cl", "life_step.cl")
+FILES = ("words.h", "lanes.h", "interleave.h", "life_layout.cl", "life_step.cl")
 KERNELS = ("life_pass", "life_interleave", "life_pack", "life_wrap", "life_trim")
 
 _WARP = 32
@@ -33,6 +33,7 @@ class LaunchShape:
         return {
             "VECTOR": self.vector,
             "WORDS": self.words,
+            "COLUMN_WORD": "u32",
             "DEPTH": self.depth,
             "BATCH": self.batch,
             "DEAD_BORDER": int(not world.wraps),

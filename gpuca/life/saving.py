@@ -7,9 +7,10 @@ import numpy as np
 
 from gpuca.bits import Grid
 from gpuca.bits.packing import column_mask
+from gpuca.bits.picture import Picture
 from gpuca.errors import InputError
 from gpuca.life import golly, rle_writer
-from gpuca.life.picture import Picture
+from gpuca.life.picture import write_png
 from gpuca.life.rle_reader import Header
 from gpuca.life.world import World
 from gpuca.media import npy
@@ -39,7 +40,7 @@ class Output:
     def write(self, grid: Grid, generation: int) -> None:
         with replacing(self._path) as file:
             if self._format == ".png":
-                self._picture.write_png(file, grid)
+                write_png(file, self._picture, grid)
             elif self._format == ".npy":
                 npy.write(
                     file, self._region.shape, np.uint8, map(grid.cells, self._region.strips())

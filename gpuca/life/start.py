@@ -7,7 +7,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from gpuca.bits import Grid
-from gpuca.life.patterns import ArrayPattern
+from gpuca.bits.patterns import ArrayPattern
 from gpuca.life.world import World
 from gpuca.quantities import given_or_drawn_seed, real_number, whole_number
 from gpuca.region import Region, ShapeLike

@@ -12,8 +12,8 @@ _PAPER, _INK = "#FAF8F4", "#1C1C22"
 _NARROWEST_CELL = 96
 
 
-def contact_sheet(pictures: Mapping[str, Pixels]) -> Pixels:
-    """From 8-bit sRGB pictures of one shape, by label."""
+def contact_sheet(pictures: Mapping[str, Pixels], columns: int | None = None) -> Pixels:
+    """From 8-bit grey or sRGB pictures of one shape, by label."""
     from PIL import Image, ImageDraw, ImageFont
 
     height, width = next(iter(pictures.values())).shape[:2]
@@ -21,7 +21,7 @@ def contact_sheet(pictures: Mapping[str, Pixels]) -> Pixels:
     gap = max(cell // 16, 12)
     font = ImageFont.load_default(gap)
     across, down = cell + gap, height + 5 * gap // 2
-    columns = min(math.ceil(math.sqrt(len(pictures) * 1.5)), len(pictures))
+    columns = columns or min(math.ceil(math.sqrt(len(pictures) * 1.5)), len(pictures))
     size = (gap + columns * across, gap // 2 + ceil_div(len(pictures), columns) * down)
     sheet = Image.new("RGB", size, _PAPER)
     draw = ImageDraw.Draw(sheet)

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 
 def write(
-    file: BinaryIO, shape: tuple[int, int], dtype: DTypeLike, strips: Iterable[NDArray[Any]]
+    file: BinaryIO, shape: tuple[int, ...], dtype: DTypeLike, strips: Iterable[NDArray[Any]]
 ) -> None:
     header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)

@@ -1,4 +1,4 @@
-"""Deflated sRGB TIFF, written a strip at a time."""
+"""Deflated sRGB or grey TIFF, written a strip at a time."""
 
 import zlib
 from collections.abc import Iterable
@@ -23,15 +23,15 @@ def write(file: BinaryIO, header: Header, strips: Iterable[Pixels]) -> None:
     with TiffWriter(file, bigtiff=is_big) as tiff:
         tiff.write(
             encoded_blocks(header, strips, partial(_encode, header)),
-            shape=(*header.shape, header.channels),
+            shape=(*header.shape, 3) if header.in_colour else header.shape,
             dtype=f"uint{header.depth}",
-            photometric="rgb",
-            planarconfig="contig",
+            photometric="rgb" if header.in_colour else "minisblack",
+            planarconfig="contig" if header.in_colour else None,
             rowsperstrip=block_rows(header),
             compression="adobe_deflate",
             predictor="horizontal",
             resolution=(header.dpi, header.dpi) if header.dpi else None,
-            iccprofile=srgb_profile(),
+            iccprofile=srgb_profile() if header.in_colour else None,
             description=header.description,
             software="gpuca",
             metadata=None,

@@ -1,0 +1,254 @@
+"""The public class."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpuca.devices import HOST, Device, open_device
+from gpuca.eca import cycles, entropy
+from gpuca.eca.diagram import history_strips
+from gpuca.eca.populations import population_strips
+from gpuca.eca.rows import STRIP_CELLS, Report, Rows
+from gpuca.eca.saving import Output
+from gpuca.eca.start import Cells, Rules, Start
+from gpuca.errors import CapacityError, InputError
+from gpuca.output import PathLike
+from gpuca.quantities import format_bytes, whole_number
+
+MOST_GENERATIONS = 2**60
+
+
+class ECA:
+    """A row of an elementary cellular automaton, or a batch of rows, kept on a device.
+
+    `cells` is a row of 0 and 1, or text such as "01011100". With a list of rules, a list of rows,
+    or both, every rule runs on every row, and results have an axis for each list.
+    `boundary` is "torus", "dead", "fixed" or "unbounded". Columns count from the start's first cell.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        rule: Rules = 30,
+        boundary: str = "torus",
+        *,
+        device: str | Device | None = None,
+    ) -> None:
+        self._begin(Start.from_cells(cells, rule, boundary), device)
+
+    @classmethod
+    def single(
+        cls,
+        width: int = 1,
+        *,
+        rule: Rules = 30,
+        boundary: str = "torus",
+        device: str | Device | None = None,
+    ) -> Self:
+        """One live cell, in column width // 2."""
+        return cls.from_start(Start.single(width, rule, boundary), device)
+
+    @classmethod
+    def random(
+        cls,
+        width: int,
+        density: float = 0.5,
+        seed: int | None = None,
+        *,
+        starts: int | None = None,
+        rule: Rules = 30,
+        boundary: str = "torus",
+        device: str | Device | None = None,
+    ) -> Self:
+        """A random row, or a batch of `starts`, the same on every device. See `seed`."""
+        return cls.from_start(Start.random(width, density, seed, starts, rule, boundary), device)
+
+    @classmethod
+    def from_start(cls, start: Start, device: str | Device | None = None) -> Self:
+        automaton = cls.__new__(cls)
+        automaton._begin(start, device)
+        return automaton
+
+    def _begin(self, start: Start, device: str | Device | None) -> None:
+        self._plan, self._seed, starts = start.plan, start.seed, start.plan.starts
+        rules, boundary, width = self._plan.rules, self._plan.boundary, self._plan.width
+        HOST.check_room("a batch of that many rows", 32 * rules.size * starts)
+        self._rows = Rows(open_device(device), np.repeat(rules, starts), boundary, width)
+        start.fill(grid := self._rows.grid)
+        if rules.size > 1:
+            for tile in self._rows.region()._replace(rows=starts).tiles(STRIP_CELLS):
+                words = grid.read(tile)
+                for top in range(tile.top + starts, len(self._rows.rules), starts):
+                    grid.write(tile._replace(top=top), words)
+
+    @property
+    def rule(self) -> int | list[int]:
+        return self._plan.rules.tolist()  # type: ignore[no-any-return]
+
+    @property
+    def boundary(self) -> str:
+        return self._rows.boundary
+
+    @property
+    def seed(self) -> int | None:
+        """The seed of a random start, given or drawn."""
+        return self._seed
+
+    @property
+    def device(self) -> str:
+        return self._rows.device.name
+
+    @property
+    def generation(self) -> int:
+        return self._rows.generation
+
+    @property
+    def columns(self) -> range:
+        """Those that the row covers. An unbounded row gains one a step on each side."""
+        return self._rows.columns()
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `to_numpy`: the batch's axes, then the width."""
+        return (*self._plan.batch_shape, self.width)
+
+    @property
+    def population(self) -> Any:
+        """An int or, for a batch, an array."""
+        return self._per_row(self._rows.grid.row_counts(self._rows.region()))
+
+    def step(self, generations: int = 1, progress: Report | None = None) -> Self:
+        """Advance, keeping no history.
+
+        `progress` is told several times a second how many of the generations are done. If it
+        raises, or on Ctrl-C, the rows are left whole at `generation`.
+        """
+        self._rows.advance(_count(generations), progress)
+        return self
+
+    def to_numpy(self, columns: range | None = None) -> NDArray[np.uint8]:
+        """The cells, as uint8."""
+        region = self._rows.region(self._columns(0, columns))
+        HOST.check_room("an array of those cells", 2 * math.prod(region.shape))
+        return self._rows.grid.cells(region).reshape(*self._plan.batch_shape, -1)
+
+    def history(
+        self, generations: int, columns: range | None = None, progress: Report | None = None
+    ) -> NDArray[np.uint8]:
+        """Advance, and return the cells now and after each step, with time as the first axis."""
+        columns = self._columns(generations := _count(generations), columns)
+        strips = history_strips(self._rows, generations, columns, progress)
+        return self._gathered(strips, generations, np.uint8, len(columns))
+
+    def column(
+        self, generations: int, x: int | None = None, progress: Report | None = None
+    ) -> NDArray[np.uint8]:
+        """As `history`, for one column: by default the start's centre."""
+        x = self._rows.start_width // 2 if x is None else whole_number(x, "the column", -(2**62))
+        return self.history(generations, range(x, x + 1), progress)[..., 0]
+
+    def populations(self, generations: int, progress: Report | None = None) -> NDArray[np.int64]:
+        """As `history`, for the number of live cells."""
+        columns = self._columns(generations := _count(generations), None)
+        strips = population_strips(self._rows, generations, columns, progress)
+        return self._gathered((counts for counts, _ in strips), generations, np.int64)
+
+    def densities(self, generations: int, progress: Report | None = None) -> NDArray[np.float64]:
+        """As `history`, for the share of the cells that are alive."""
+        columns = self._columns(generations := _count(generations), None)
+        strips = population_strips(self._rows, generations, columns, progress)
+        return self._gathered((counts / cells for counts, cells in strips), generations, np.float64)
+
+    def save_history(
+        self,
+        path: PathLike,
+        generations: int,
+        columns: range | None = None,
+        scale: float | None = None,
+        progress: Report | None = None,
+    ) -> None:
+        """Advance, and stream the history to .png, .tif or .npy, or its densities to .csv.
+
+        `scale` is a picture's pixels a cell, such as 4 or 1/16. A batch's picture is an atlas.
+        """
+        columns = self._columns(generations := _count(generations), columns)
+        Output(path, self._plan, generations, columns, scale).write(self._rows, progress)
+
+    def block_entropy(self, length: int = 8) -> Any:
+        """The Shannon entropy, in bits, of the blocks of `length` cells in the row as it is now."""
+        longest = min(entropy.LONGEST_BLOCK, self.width)
+        length = whole_number(length, "the length of a block", 1, longest)
+        return self._per_row(entropy.block_entropies(self._rows, length))
+
+    def find_cycle(self, limit: int = 10_000) -> Any:
+        """The Cycle that the row falls into from now, or None. A batch gives lists of them.
+
+        It finds any whose transient and steps are both within `limit`, and does not advance.
+        """
+        limit, found = whole_number(limit, "the limit", 1, 2**58), []
+        for row in range(len(self._rows.rules)):
+            found.append(cycles.find_cycle(self._rows.copy(row), limit))
+        return np.fromiter(found, object).reshape(self._plan.batch_shape).tolist()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Copies and pickles hold the packed cells, and get buffers of their own."""
+        words = self._rows.grid.read(self._rows.region())
+        return self._plan, self._seed, self._rows.rules, self.generation, words, self.device
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._plan, self._seed, rules, generation, words, device = state
+        boundary, width = self._plan.boundary, self._plan.width
+        self._rows = Rows(open_device(device), rules, boundary, width, generation)
+        self._rows.grid.write(self._rows.region(), words)
+
+    def __repr__(self) -> str:
+        rules = self._plan.rules
+        return (
+            f"<ECA {f'{rules.size} rules' if rules.ndim else f'rule {rules}'}, shape {self.shape}, "
+            f"{self.boundary}, generation {self.generation}, on {self.device}>"
+        )
+
+    def _per_row(self, values: NDArray[Any]) -> Any:
+        return values.reshape(self._plan.batch_shape) if self._plan.batch_shape else values.item()
+
+    def _columns(self, generations: int, columns: range | None) -> range:
+        """Checked against those that the row will have after that many more generations."""
+        covered = self._rows.columns(self.generation + generations)
+        if columns is None:
+            return covered
+        if not isinstance(columns, range) or columns.step != 1 or columns.start >= columns.stop:
+            raise InputError(f"columns must be a range such as range(100, 200), not {columns!r}")
+        if columns.start < covered.start or columns.stop > covered.stop:
+            raise InputError(
+                f"columns {columns.start:,} to {columns.stop - 1:,} are not all in the row, which "
+                f"runs from {covered.start:,} to {covered.stop - 1:,}"
+            )
+        return columns
+
+    def _gathered(
+        self, strips: Iterable[NDArray[Any]], generations: int, dtype: DTypeLike, *last_axis: int
+    ) -> NDArray[Any]:
+        shape = (generations + 1, *self._plan.batch_shape, *last_axis)
+        # The rest of the memory is for the strips, and for whatever is done with the result.
+        if (size := math.prod(shape) * np.dtype(dtype).itemsize) > (room := HOST.memory() // 2):
+            raise CapacityError(
+                f"that history needs {format_bytes(size)}, and the limit here is "
+                f"{format_bytes(room)}; save_history streams it to a picture or a file, `columns` "
+                "and `column` keep a part of it, and `step` keeps none"
+            )
+        result, top = np.empty(shape, dtype), 0
+        for strip in strips:
+            result[top : top + len(strip)] = strip.reshape(-1, *shape[1:])
+            top += len(strip)
+        return result
+
+
+def _count(generations: int) -> int:
+    return whole_number(generations, "generations", 0, MOST_GENERATIONS)

@@ -1,0 +1,128 @@
+"""When a row starts to repeat, and how it moves as it does."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuca.bits.packing import Cells
+from gpuca.devices import HOST
+from gpuca.eca.engine import backgrounds
+from gpuca.eca.rows import Rows
+
+_FIRST_SPAN, _GROWTH = 64, 4
+_STRIP_CELLS = 1 << 22
+
+
+class Cycle(NamedTuple):
+    """After `transient` generations, the row comes back every `steps`, `shift` cells to the right.
+
+    It is back in the same place every `period`, which is None if it travels for ever.
+    """
+
+    transient: int
+    period: int | None
+    steps: int
+    shift: int
+
+
+class _Look(NamedTuple):
+    """A row's cells or, if unbounded, those from the first to the last that is not background."""
+
+    cells: bytes
+    first: int
+    background: int
+
+
+def find_cycle(start: Rows, limit: int) -> Cycle | None:
+    """For one row, which is left as it is. It finds any whose transient and steps are in `limit`."""
+    HOST.check_room(
+        "comparing rows that wide", 6 * len(start.columns(start.generation + 2 * limit))
+    )
+    # If the transient is over by `span` and the steps are no more, the row then will come back.
+    rows, span = start.copy(), min(_FIRST_SPAN, limit)
+    while True:
+        rows.advance(max(start.generation + span - rows.generation, 0))
+        settled, reference = rows.generation - start.generation, _look_now(rows)
+        if found := _first_return(rows, reference, span):
+            break
+        if span == limit:
+            return None
+        span = min(span * _GROWTH, limit)
+    steps, shift = found
+    period = None if shift else steps
+    if shift and start.boundary == "torus":
+        unit = _spatial_period(reference.cells)
+        period = steps * unit // math.gcd(shift, unit)
+    return Cycle(_transient(start, steps, settled), period, steps, shift)
+
+
+def _first_return(rows: Rows, reference: _Look, span: int) -> tuple[int, int] | None:
+    now, columns = rows.generation, rows.columns(rows.generation + span)
+    population = reference.cells.count(1)
+    for strip in rows.recorded(span, columns, _STRIP_CELLS):
+        # Only rows with the right population, which the device counts, are looked at closely.
+        counts, steps = (
+            strip.grid.row_counts(strip.region),
+            strip.first + np.arange(strip.generations),
+        )
+        if rows.boundary == "unbounded":
+            counts = np.where(backgrounds(rows.rules, now + steps), len(columns) - counts, counts)
+        if len(candidates := np.flatnonzero((counts == population) & (steps > 0))):
+            cells = strip.grid.cells(strip.region)
+            for index, step in zip(candidates.tolist(), steps[candidates].tolist(), strict=True):
+                look = _look(rows, cells[index], columns, now + step)
+                if (shift := _shift(rows.boundary, reference, look)) is not None:
+                    return step, shift
+    return None
+
+
+def _transient(start: Rows, steps: int, settled: int) -> int:
+    """By bisection: once a row comes back after `steps`, every later one does."""
+    early, late = start.copy(), start.copy()
+    late.advance(steps)
+
+    def alike(first: Rows, second: Rows) -> bool:
+        return _shift(start.boundary, _look_now(first), _look_now(second)) is not None
+
+    if alike(early, late):
+        return 0
+    unsettled = 0
+    while half := (settled - unsettled) // 2:
+        pair = early.copy(), late.copy()
+        for rows in pair:
+            rows.advance(half)
+        if alike(*pair):
+            settled = unsettled + half
+        else:
+            unsettled, (early, late) = unsettled + half, pair
+    return settled
+
+
+def _look_now(rows: Rows) -> _Look:
+    return _look(rows, rows.grid.cells(rows.region())[0], rows.columns(), rows.generation)
+
+
+def _look(rows: Rows, cells: Cells, columns: range, generation: int) -> _Look:
+    if rows.boundary != "unbounded":
+        return _Look(cells.tobytes(), 0, 0)
+    background = int(backgrounds(rows.rules, generation)[0])
+    differences = (cells ^ background).tobytes().rstrip(b"\0")
+    pattern = differences.lstrip(b"\0")
+    first = columns.start + len(differences) - len(pattern) if pattern else 0
+    return _Look(pattern, first, background)
+
+
+def _shift(boundary: str, before: _Look, after: _Look) -> int | None:
+    """The shortest move to the right that turns one into the other, if any does."""
+    if boundary != "torus":
+        same = (before.cells, before.background) == (after.cells, after.background)
+        return after.first - before.first if same else None
+    if (shift := (2 * after.cells).find(before.cells)) < 0:
+        return None
+    unit = _spatial_period(before.cells)
+    return shift - unit if 2 * shift > unit else shift
+
+
+def _spatial_period(ring: bytes) -> int:
+    return (2 * ring).find(ring, 1)

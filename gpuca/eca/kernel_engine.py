@@ -1,0 +1,133 @@
+"""Running passes with kernels/eca.cl."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.bits import DeviceGrid
+from gpuca.devices import Buffer, Kernel, KernelDevice
+from gpuca.eca.engine import BOUNDARIES, QUAD, Pass, whole_quads
+from gpuca.pacing import Pacer
+from gpuca.quantities import ceil_div
+
+FILES = ("words.h", "lanes.h", "interleave.h", "eca.cl")
+
+# A kernel made for one rule is several times faster, and takes a second to compile.
+_LONG_ROW, _SEVERAL_GENERATIONS, _MANY_UPDATES = 1 << 16, 32, 10**10
+
+# Rough costs, in generations of one team: loading and storing a tile, and a launch.
+_TRANSFER_COST, _LAUNCH_COST = 64, 4096
+
+
+@dataclass(frozen=True)
+class LaunchShape:
+    """The kernel's constants. Any choice gives the same cells."""
+
+    vector: int
+    words: int
+    group_size: int
+
+    @property
+    def lanes(self) -> int:
+        return self.vector * self.group_size
+
+    @property
+    def team_cells(self) -> int:
+        return 32 * self.words * self.lanes
+
+    def constants(self, rule: int | None, records: bool) -> dict[str, int | str]:
+        fixed: dict[str, int | str] = {"VECTOR": self.vector, "WORDS": self.words}
+        fixed |= {"COLUMN_WORD": "word", "RECORDS": int(records)}
+        return fixed if rule is None else fixed | {"RULE": rule}
+
+    def tiling(self, cells: int, depth: int, rows: int) -> tuple[int, int, int, int]:
+        """A tile's lanes, the tiles across a row, the halo, and the teams in all."""
+        halo = whole_quads(depth)
+        columns = ceil_div(cells + 2 * halo, 32 * self.words)
+        lanes = min(1 << (columns - 1).bit_length(), self.lanes)
+        across = ceil_div(cells, 32 * self.words * lanes - 2 * halo)
+        return lanes, across, halo, ceil_div(rows * across * lanes, self.lanes)
+
+
+CUDA_SHAPE = LaunchShape(vector=1, words=32, group_size=32)
+# Other makers' GPUs give a work-item as few as 128 registers.
+OPENCL_GPU_SHAPE = LaunchShape(vector=1, words=16, group_size=64)
+# For a GPU whose groups are too small to be teams: a vector is a team on its own.
+LONE_ITEM_SHAPE = LaunchShape(vector=4, words=8, group_size=1)
+
+
+def best_shape(device: KernelDevice) -> LaunchShape:
+    if device.runtime == "cuda":
+        return CUDA_SHAPE
+    if device.is_gpu:
+        return OPENCL_GPU_SHAPE
+    # Only AVX-512 has 32 registers.
+    return LaunchShape(device.vector, 16 if device.vector == 16 else 8, 1)
+
+
+@lru_cache(maxsize=64)
+def best_depth(shape: LaunchShape, cells: int, rows: int, resident: int) -> int:
+    """Deep passes spread the overheads, and waste more on halos."""
+
+    def cost(depth: int) -> float:
+        teams = shape.tiling(cells, depth, rows)[-1]
+        return (ceil_div(teams, resident) * (depth + _TRANSFER_COST) + _LAUNCH_COST) / depth
+
+    usual = (shape.team_cells >> halvings for halvings in range(2, 7))
+    filling = (((shape.team_cells >> halvings) - cells) // 2 for halvings in range(7))
+    return min((depth // QUAD * QUAD for depth in (*usual, *filling) if depth >= QUAD), key=cost)
+
+
+class KernelEngine:
+    def __init__(
+        self, device: KernelDevice, rules: NDArray[np.uint8], boundary: str, pacer: Pacer
+    ) -> None:
+        self._device, self._pacer, self._shape = device, pacer, best_shape(device)
+        self._rows, self._rules = len(rules), device.buffer_from(rules)
+        self._boundary = BOUNDARIES.index(boundary)
+        self._only_rule = int(rules[0]) if (rules == rules[0]).all() else None
+        self._compiled_rule: int | None = None
+        self._updates = 0
+        self._kernels: dict[tuple[int | None, bool], Kernel] = {}
+
+    def grid(self, rows: int, cells: int) -> DeviceGrid:
+        return DeviceGrid(self._device, (rows, cells), whole_quads(cells) // 64)
+
+    def expect(self, cells: int, generations: int) -> None:
+        self._updates += max(self._rows * cells, self._shape.team_cells) * generations
+        long_job = self._rows * cells >= _LONG_ROW and generations >= _SEVERAL_GENERATIONS
+        if long_job or self._updates >= _MANY_UPDATES:
+            self._compiled_rule = self._only_rule
+
+    def best_depth(self, cells: int) -> int:
+        resident = self._kernel(records=False).resident_groups
+        # A long row's exact length hardly matters, and an unbounded one changes with every pass.
+        rounded = whole_quads(cells) if cells < _LONG_ROW else cells // 8192 * 8192
+        return best_depth(self._shape, rounded, self._rows, resident)
+
+    def run(self, work: Pass) -> None:
+        kernel, source, target = self._kernel(work.top is not None), work.source, work.target
+        *tiling, teams = self._shape.tiling(target.right, work.depth, self._rows)
+        arguments: tuple[Buffer | int, ...] = (
+            *(*tiling, work.depth, self._rows, self._rules, self._boundary, work.generation),
+            *(source.grid.buffer, source.grid.pitch // 2, source.left, source.right),
+            work.first % 2**64,
+            *(target.grid.buffer, target.grid.pitch // 2, target.left, target.right, work.top or 0),
+        )
+        cost = self._shape.team_cells // 32 * (work.depth + _TRANSFER_COST)
+        cost *= 32 if work.top is not None else 1 if self._compiled_rule is not None else 6
+        for first, groups in self._pacer.slices(teams, cost, kernel.resident_groups):
+            kernel.launch(first, groups, *arguments)
+
+    def _kernel(self, records: bool) -> Kernel:
+        key = (None if records else self._compiled_rule, records)
+        while key not in self._kernels:
+            constants, size = self._shape.constants(*key), self._shape.group_size
+            kernel = self._device.build(FILES, ["eca_pass"], constants, size)["eca_pass"]
+            if kernel.group_size == size:
+                self._kernels[key] = kernel
+            else:
+                self._shape, self._kernels = LONE_ITEM_SHAPE, {}
+        return self._kernels[key]

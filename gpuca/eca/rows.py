@@ -1,0 +1,176 @@
+"""A batch of rows on a device: stepping them, and recording their history in strips."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuca.bits import Grid
+from gpuca.devices import Device, KernelDevice
+from gpuca.eca.engine import QUAD, Engine, Pass, Span, whole_quads
+from gpuca.eca.kernel_engine import KernelEngine
+from gpuca.eca.numpy_engine import NumpyEngine
+from gpuca.pacing import Pacer
+from gpuca.region import Region
+
+Report = Callable[[int], None]
+
+# Of a strip that stays on the device, packed.
+STRIP_CELLS = 1 << 27
+
+
+class State(NamedTuple):
+    """Replaced in one assignment, so that an interrupt leaves the rows whole."""
+
+    current: Grid
+    spare: Grid
+    generation: int
+
+
+class Strip(NamedTuple):
+    """Generations `first` to `first + generations` of a recording. The next overwrites it.
+
+    Row y of the batch at the strip's generation t is row t * rows + y of the region.
+    """
+
+    grid: Grid
+    region: Region
+    first: int
+    generations: int
+
+
+class Rows:
+    """Columns are numbered from the start's first cell, so unbounded rows reach negative ones."""
+
+    def __init__(
+        self,
+        device: Device,
+        rules: NDArray[np.uint8],
+        boundary: str,
+        width: int,
+        generation: int = 0,
+    ) -> None:
+        """The rows are empty. `width` is what they had at generation 0."""
+        self.device, self.rules, self.boundary, self.start_width = device, rules, boundary, width
+        self._pacer = Pacer(device.wait)
+        self._check_room(generation)
+        self._engine: Engine = (
+            KernelEngine(device, rules, boundary, self._pacer)
+            if isinstance(device, KernelDevice)
+            else NumpyEngine(rules, boundary, self._pacer)
+        )
+        grids = (self._engine.grid(len(rules), self._stored(generation).stop) for _ in range(2))
+        self._state = State(next(grids), next(grids), generation)
+
+    @property
+    def generation(self) -> int:
+        return self._state.generation
+
+    @property
+    def grid(self) -> Grid:
+        return self._state.current
+
+    def columns(self, generation: int | None = None) -> range:
+        return columns_at(
+            self.start_width, self.boundary, self.generation if generation is None else generation
+        )
+
+    def region(self, columns: range | None = None) -> Region:
+        """Where those columns are in `grid`."""
+        columns = self.columns() if columns is None else columns
+        left = columns.start + self._origin(self.generation)
+        return Region(0, left, len(self.rules), len(columns))
+
+    def copy(self, row: int | None = None) -> "Rows":
+        """Of every row, or of one."""
+        picked = slice(None) if row is None else slice(row, row + 1)
+        twin = Rows(
+            self.device, self.rules[picked], self.boundary, self.start_width, self.generation
+        )
+        for tile in twin.region().tiles(STRIP_CELLS):
+            twin.grid.write(tile, self.grid.read(tile._replace(top=tile.top + (row or 0))))
+        return twin
+
+    def advance(self, generations: int, report: Report | None = None) -> None:
+        start = self.generation
+        self._prepare(generations, generations)
+        while left := start + generations - self.generation:
+            self._step(min(left, self._engine.best_depth(self.region().right)))
+            self._report(report, start)
+        self.device.wait()
+
+    def recorded(
+        self,
+        generations: int,
+        columns: range,
+        cells: int = STRIP_CELLS,
+        report: Report | None = None,
+    ) -> Iterator[Strip]:
+        """Advance, giving those columns now and after each step, about `cells` at a time."""
+        rows, start, end = len(self.rules), self.generation, self.generation + generations
+        # Beside recording most of a row, stepping it costs next to nothing.
+        self._prepare(generations, generations * (8 * len(columns) < len(self.columns(end))))
+        left = self.region(columns).left % QUAD
+        right = left + len(columns)
+        tallest = min(max(cells // (rows * whole_quads(right)), 1), generations + 1)
+        self.device.check_room("one generation of that history", rows * whole_quads(right) // 8)
+        strip = Span(self._engine.grid(tallest * rows, right), left, right)
+        for first in range(0, generations + 1, tallest):
+            height, done = min(tallest, generations + 1 - first), 0
+            while done < height:
+                widths = (self.region().right, right)
+                depth = min(height - done, *map(self._engine.best_depth, widths))
+                aligned = self.region(columns).left - left
+                self._engine.run(
+                    Pass(self._span(), self.generation, depth, aligned, strip, done * rows)
+                )
+                if steps := min(depth, end - self.generation):
+                    self._step(steps)
+                self._report(report, start)
+                done += depth
+            yield Strip(strip.grid, Region(0, left, height * rows, len(columns)), first, height)
+
+    def _prepare(self, generations: int, costly_generations: int) -> None:
+        end = self.generation + generations
+        if self._stored(end).stop > self._state.spare.shape[1]:
+            self._check_room(end)
+        self._engine.expect(len(self.columns(end)), costly_generations)
+
+    def _step(self, depth: int) -> None:
+        current, spare, now = self._state
+        stored = self._stored(now + depth)
+        if stored.stop > spare.shape[1]:
+            # An eighth to spare, so that a growing row is seldom given a new grid.
+            spare = self._engine.grid(len(self.rules), stored.stop + min(stored.stop // 8, 1 << 24))
+        first = self._origin(now) - self._origin(now + depth)
+        self._engine.run(
+            Pass(self._span(), now, depth, first, Span(spare, stored.start, stored.stop))
+        )
+        self._state = State(spare, current, now + depth)
+
+    def _report(self, report: Report | None, start: int) -> None:
+        if report is not None:
+            self._pacer.now_and_then(lambda: report(self.generation - start))
+
+    def _origin(self, generation: int) -> int:
+        """Where column 0 is stored. A growing row moves by whole quads."""
+        return whole_quads(-self.columns(generation).start)
+
+    def _stored(self, generation: int) -> range:
+        columns, origin = self.columns(generation), self._origin(generation)
+        return range(columns.start + origin, columns.stop + origin)
+
+    def _span(self) -> Span:
+        stored = self._stored(self.generation)
+        return Span(self.grid, stored.start, stored.stop)
+
+    def _check_room(self, generation: int) -> None:
+        rows, cells = len(self.rules), self._stored(generation).stop
+        what = f"{'a row' if rows == 1 else f'a batch of {rows:,} rows'} of {cells:,} cells"
+        self.device.check_room(what, rows * whole_quads(cells) // 8, 2)
+
+
+def columns_at(start_width: int, boundary: str, generation: int) -> range:
+    growth = generation if boundary == "unbounded" else 0
+    return range(-growth, start_width + growth)

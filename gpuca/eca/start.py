@@ -1,0 +1,128 @@
+"""Rows that are described and checked, but not yet allocated."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpuca.bits import Grid
+from gpuca.bits.patterns import ArrayPattern
+from gpuca.eca.engine import BOUNDARIES
+from gpuca.eca.rule import ElementaryRule, rule_number
+from gpuca.errors import InputError
+from gpuca.quantities import given_or_drawn_seed, one_of, real_number, whole_number
+from gpuca.region import Region
+
+WIDEST = 2**34
+MOST_STARTS = 2**24
+
+Rules = int | ElementaryRule | Sequence[int] | NDArray[np.integer]
+Cells = str | Sequence[str] | ArrayLike
+
+_DIGITS = str.maketrans("\N{WHITE SQUARE}\N{BLACK SQUARE}", "01")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every rule is run on every start."""
+
+    rules: NDArray[np.uint8]
+    """One rule, with no axis, or a list."""
+    boundary: str
+    shape: tuple[int, ...]
+    """(width,) or (starts, width)"""
+
+    @classmethod
+    def checked(cls, rule: Rules, boundary: str, shape: tuple[int, ...]) -> Self:
+        *starts, width = shape
+        counts = (whole_number(each, "the number of starts", 1, MOST_STARTS) for each in starts)
+        shape = (*counts, whole_number(width, "the width", 1, WIDEST))
+        return cls(_rules(rule), one_of(boundary, "the boundary", BOUNDARIES), shape)
+
+    @property
+    def starts(self) -> int:
+        return math.prod(self.shape[:-1])
+
+    @property
+    def width(self) -> int:
+        return self.shape[-1]
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return (*self.rules.shape, *self.shape[:-1])
+
+
+@dataclass(frozen=True)
+class Start:
+    plan: Plan
+    fill: Callable[[Grid], None]
+    """Puts the starts in the first rows of an empty grid."""
+    seed: int | None = None
+
+    @classmethod
+    def from_cells(cls, cells: Cells, rule: Rules, boundary: str) -> Self:
+        array = _as_array(cells)
+        return cls(
+            Plan.checked(rule, boundary, array.shape), ArrayPattern(np.atleast_2d(array)).draw
+        )
+
+    @classmethod
+    def single(cls, width: int, rule: Rules, boundary: str) -> Self:
+        plan, cell = Plan.checked(rule, boundary, (width,)), ArrayPattern([[1]])
+        return cls(plan, lambda grid: cell.draw(grid, 0, plan.width // 2))
+
+    @classmethod
+    def random(
+        cls,
+        width: int,
+        density: float,
+        seed: int | None,
+        starts: int | None,
+        rule: Rules,
+        boundary: str,
+    ) -> Self:
+        plan = Plan.checked(rule, boundary, (width,) if starts is None else (starts, width))
+        region = Region(0, 0, plan.starts, plan.width)
+        density, chosen = real_number(density, "density", 0, 1), given_or_drawn_seed(seed)
+        return cls(plan, lambda grid: grid.fill_random(region, density, chosen), chosen)
+
+
+def _rules(rule: Rules) -> NDArray[np.uint8]:
+    given = rule.tolist() if isinstance(rule, np.ndarray) else rule
+    if not isinstance(given, list | tuple | range):
+        return np.array(rule_number(given), np.uint8)
+    if not given:
+        raise InputError("the list of rules is empty")
+    return np.array([rule_number(each) for each in given], np.uint8)
+
+
+def _as_array(cells: Cells) -> NDArray[Any]:
+    rows: Any = cells
+    if isinstance(cells, str):
+        rows = typed_row(cells)
+    elif isinstance(cells, list | tuple) and cells and isinstance(cells[0], str):
+        rows = [typed_row(row) if isinstance(row, str) else row for row in cells]
+    try:
+        array = np.asarray(rows)
+    except ValueError:
+        raise InputError("the starts of a batch must all have the same width") from None
+    if array.ndim not in (1, 2) or array.dtype.kind not in "biuf":
+        raise InputError(
+            'cells must be a row of 0 and 1, such as [0, 1, 1] or "011", or a list of such rows, '
+            f"not {cells!r:.60}; ECA.single and ECA.random take a width"
+        )
+    return array
+
+
+def typed_row(text: str) -> NDArray[np.uint8]:
+    digits = "".join(text.split()).translate(_DIGITS)
+    if stray := re.search("[^01]", digits):
+        raise InputError(
+            f"cell {stray.start()} of the row is {stray[0]!r}; type a row with 0 and 1, or with "
+            "\N{WHITE SQUARE} for dead and \N{BLACK SQUARE} for live"
+        )
+    return np.frombuffer(digits.encode(), np.uint8) - np.uint8(ord("0"))
