@@ -14,6 +14,7 @@ from cuda.bindings import nvrtc
 
 from gpuca.bits import device_grid
 from gpuca.devices.sources import KERNELS, assemble
+from gpuca.eca import kernel_engine as eca
 from gpuca.life import plan
 from gpuca.life.world import World
 from gpuca.lyapunov import kernel_engine
@@ -24,6 +25,8 @@ from gpuca.tierra import kernel_engine as tierra
 
 LOGIC_BUDGET = 10
 STEP_BUDGET = 4
+ECA_BUDGET = 2
+ECA_ROW = 2**28
 BOARD = 65536
 H100_MULTIPROCESSORS, REGISTERS_PER_MULTIPROCESSOR = 132, 65536
 
@@ -129,6 +132,23 @@ def instructions_a_step(orbits: Orbits, binary: bytes, registers: int) -> float:
     return loop.total() / orbits.lap
 
 
+def eca_instructions(rule: int | None, binary: bytes, registers: int) -> float:
+    """For each kept word and step, with halos, in the loop of two steps as dealt for an H100."""
+    shape = eca.CUDA_SHAPE
+    pairs = [loop for loop in loops(binary, "eca_pass") if loop["SHFL"] == 4]
+    loop = min(pairs, key=Counter.total)
+    resident = H100_MULTIPROCESSORS * (
+        REGISTERS_PER_MULTIPROCESSOR // (32 * ceil_div(registers, 8) * 8)
+    )
+    depth = eca.best_depth(shape, ECA_ROW, 1, resident)
+    count = loop.total() / 2 * shape.tiling(ECA_ROW, depth, 1)[-1] * shape.lanes / (ECA_ROW / 32)
+    print(
+        f"ECA rule {rule}, depth {depth}, {registers} registers: {count:.2f} instructions a kept "
+        f"word; loop {dict(loop.most_common(4))}"
+    )
+    return count
+
+
 def main() -> None:
     programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
     programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
@@ -136,6 +156,10 @@ def main() -> None:
         (o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)
     ]
     programs += [(None, tierra.FILES, {**tierra.CONSTANTS, "GROUP_SIZE": tierra.WARP})]
+    programs += [
+        (rule, eca.FILES, {**eca.CUDA_SHAPE.constants(rule, records), "GROUP_SIZE": 32})
+        for rule, records in [(30, False), (110, False), (None, False), (None, True)]
+    ]
     faults, compiled = [], set()
     for architecture in ("sm_75", "sm_90"):
         for case, sources, constants in programs:
@@ -151,6 +175,10 @@ def main() -> None:
                 logic = logic_per_kept_word(case, binary, usage["life_pass"][0])
                 if case is WORLDS[0] and logic > LOGIC_BUDGET:
                     faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
+            if architecture == "sm_90" and constants.get("RECORDS") == 0:
+                count = eca_instructions(case, binary, usage["eca_pass"][0])
+                if case is not None and count > ECA_BUDGET:
+                    faults.append(f"{count:.2f} instructions a word exceed {ECA_BUDGET}")
             if architecture == "sm_90" and "tierra_run" in usage:
                 print(f"Tierra, {usage['tierra_run'][0]} registers")
             if architecture == "sm_90" and "SCHEDULE" in constants:

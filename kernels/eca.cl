@@ -141,9 +141,9 @@ FUNCTION void store_columns(const word *words, GLOBAL uint4 *target, const Place
 // Pitches are in quads, and `first` and `halo` are whole quads of cells. `first` may be negative.
 // When it records, generation t of row y goes to row top + t * rows + y, with rubbish around it.
 KERNEL eca_pass(u64 first_group, u64 tile_lanes, u64 tiles_across, u64 halo, u64 depth, u64 rows,
-                GLOBAL const u8 *rules, u64 boundary, u64 generation,
-                GLOBAL const uint4 *source, u64 source_pitch, u64 left, u64 right, u64 first,
-                GLOBAL uint4 *target, u64 target_pitch, u64 target_left, u64 target_right, u64 top)
+                GLOBAL const u8 *rules, u64 boundary, u64 generation, u64 first, u64 top,
+                GLOBAL const uint4 *source, u64 source_pitch, u64 left, u64 right,
+                GLOBAL uint4 *target, u64 target_pitch, u64 target_left, u64 target_right)
 {
     TEAM_MAILBOX(1);
     u32 kept = tile_lanes * COLUMN_CELLS - 2 * halo, lane_rules[VECTOR];

@@ -76,3 +76,17 @@ def lyapunov(word, a, b, shape, warmup=200, iterations=1000, x0=0.5, **fixed):
 
 def light(srgb):
     return np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+
+
+def eca(cells, rule, generations, boundary="torus"):
+    """The history of one row. An unbounded one is a ring too long for anything to go round."""
+    margin = generations + 1 if boundary == "unbounded" else 0
+    history = [np.pad(np.array(cells, np.uint8), margin)]
+    for _ in range(generations):
+        row = history[-1]
+        around = np.pad(row, 1, "constant" if boundary in ("dead", "fixed") else "wrap")
+        following = np.uint8(rule) >> 4 * around[:-2] + 2 * row + around[2:] & 1
+        if boundary == "fixed":
+            following[[0, -1]] = row[[0, -1]]
+        history.append(following)
+    return np.array(history)[:, 1:-1] if margin else np.array(history)

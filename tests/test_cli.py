@@ -126,6 +126,7 @@ def test_bench_reports_every_kernel(gpuca, device):
     assert [row["kernel"].split()[0] for row in report["results"]] == [
         *["step"] * 4,
         *["random", "population", "block"],
+        *["step,", "step,", "record"],
         *["exponents,", "exponents,", "pixels"],
         "run",
     ]

@@ -10,13 +10,21 @@ from tests.processes import ROOT
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/life.md", "docs/lyapunov.md", "docs/tierra.md", "docs/devices.md"]
+    "page",
+    [
+        "README.md",
+        "docs/life.md",
+        "docs/eca.md",
+        "docs/lyapunov.md",
+        "docs/tierra.md",
+        "docs/devices.md",
+    ],
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / page).read_text(encoding="utf-8")
     programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    commands = re.findall(r"^gpuca ((?:life|lyapunov|tierra|devices).*)", text, re.MULTILINE)
+    commands = re.findall(r"^gpuca ((?:life|eca|lyapunov|tierra|devices).*)", text, re.MULTILINE)
     assert programs or commands
     for program in programs:
         exec(program, {})

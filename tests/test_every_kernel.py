@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gpuca import Life, Lyapunov, Tierra
+from gpuca import ECA, Life, Lyapunov, Tierra
 from gpuca.devices import Kernel
 from gpuca.devices.choice import _try_out
 from gpuca.devices.sources import KERNELS
@@ -35,6 +35,14 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         assert_allclose(*(f.exponents((5, 3), precision) for f in (ours, reference)), atol=1e-3)
         style = {"supersample": 2, "precision": precision, "depth": depth}
         assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
+
+    for width, boundary in [(5, "torus"), (150, "fixed"), (40, "unbounded"), (33_000, "dead")]:
+        rules = 30 if width > 1000 else [1, 110]
+        ours, reference = (
+            ECA.random(width, 0.5, 1, rule=rules, boundary=boundary, device=d)
+            for d in (gpu_shaped, "numpy")
+        )
+        assert_array_equal(ours.step(3).history(2), reference.step(3).history(2))
 
     rng = np.random.default_rng(1)
     params, inocula = zip(*(soups.random_settings(rng) for _ in range(14)), strict=True)

@@ -98,7 +98,7 @@ def test_a_pattern_is_centred_as_golly_does(load):
         ("x = 3, y = 3\n", "cut off"),
         ("#CXRLE Pos=0,0\nx = 3, y = 3\nbo$2bo$o", "cut off"),
         ("x = 3, y = 3, rule = B3/S23 bo$2bo$3o!", "line 1 should read like"),
-        (b"\x93NUMPY\x01\x00\x06\x00{'a':\n", "does not hold a board"),
+        (b"\x93NUMPY\x01\x00\x06\x00{'a':\n", "does not hold an array"),
         ("x = 3, y = 3\n99999999999999999999999o!", "longest side"),
         ("x = 3, y = 3\n2000000000$o!", "longest side"),
         ("x = 3, y = 3\n1000000000o!", "1000000000x1 pattern .* 8x8 board"),
@@ -110,7 +110,7 @@ def test_a_pattern_is_centred_as_golly_does(load):
         ("x = 1, y = 1, rule = B3/S23:T8+1,8\no!", "grid ':T8"),
         ("x = 1, y = 1, rule = B3/S23:T0,8\no!", "grid ':T0,8'"),
         ("x = 1, y = 1, rule = B03/S23:P8,8\no!", ":P grid"),
-        (b"\x93NUMPY\x01\x00broken", "does not hold a board"),
+        (b"\x93NUMPY\x01\x00broken", "does not hold an array"),
     ],
 )
 def test_bad_files_name_their_cause(load, content, message):
@@ -226,7 +226,7 @@ def test_npy_files_load(device, tmp_path):
 
 def test_a_pickle_is_never_loaded(tmp_path):
     np.save(tmp_path / "board.npy", np.array([[None]]))
-    with pytest.raises(gpuca.InputError, match="does not hold a board"):
+    with pytest.raises(gpuca.InputError, match="does not hold an array"):
         Life.load(tmp_path / "board.npy")
 
 

@@ -1,5 +1,7 @@
 """A soup's history is its own, however the batch is made, run and stored."""
 
+import copy
+import pickle
 import signal
 
 import numpy as np
@@ -9,6 +11,7 @@ import gpuca
 from gpuca import Genome, Tierra
 from gpuca.devices import choice
 from gpuca.tierra import seeding
+from gpuca.tierra.engine import HostArena
 from tests.soups import (
     NO_VARIATION,
     assert_consistent,
@@ -162,11 +165,34 @@ def test_ctrl_c_leaves_every_soup_whole(device):
     assert_same_history(soups, 0, Tierra(1, 1, SMALL, device=device).run(clock), 0)
 
 
+def test_a_callback_may_stop_a_run_and_until_levels_the_soups(device):
+    soups = Tierra(3, 1, SMALL, device=device)
+    with pytest.raises(ZeroDivisionError):
+        soups.run(10**9, lambda _: 1 / 0)
+    assert_consistent(soups, 0)
+    assert soups.stats()["InstExe"][0] > 0
+    assert_same_state(soups.run(until=20_000), Tierra(3, 1, SMALL, device=device).run(20_000))
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, lambda soups: pickle.loads(pickle.dumps(soups))])
+def test_copies_go_their_own_way(device, duplicate):
+    soups = Tierra(2, 1, SMALL, device=device).run(5000)
+    twin = duplicate(soups).run(5000)
+    assert soups.stats()["InstExe"].tolist() == [5000, 5000]
+    assert_same_state(soups.run(5000), twin)
+
+
+def test_a_batch_that_fits_the_gpu_needs_no_room_on_the_host(gpu_shaped, monkeypatch):
+    monkeypatch.setattr(seeding, "ADDRESSES_PER_CELL", 10**6)
+    monkeypatch.setattr(HostArena, "_bytes", property(lambda _: pytest.fail("used the host")))
+    assert Tierra(5, 1, SMALL, device=gpu_shaped).run(30_000).stats()["NumCells"].min() > 10
+
+
 def test_launches_stay_short_whatever_a_soup_runs(kernel_device):
     soups = Tierra(1, 1, NO_VARIATION | {"SoupSize": 256 * 4000}, Genome("adro"), kernel_device)
     done = []
     soups.run(300, done.append)
-    assert done[0] <= 64
+    assert done[0] == 1
 
 
 def test_a_gpu_is_chosen_only_for_a_large_batch(kernel_device, monkeypatch):
@@ -174,7 +200,7 @@ def test_a_gpu_is_chosen_only_for_a_large_batch(kernel_device, monkeypatch):
     cpu.is_gpu, gpu.is_gpu, gpu.name = False, True, "cuda:0"
     found = {"cuda": [(None, gpu)], "opencl": [(None, cpu)]}
     monkeypatch.setattr(choice, "_candidates_of", lambda runtime, index: found[runtime])
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("gpuca.tierra.batch.usable_cores", lambda: 2)
     tiny = {"SoupSize": 200}
     assert [Tierra(n, 1, tiny).device for n in (255, 256)] == [cpu.name, "cuda:0"]
     assert Tierra(1, 1, tiny, device="cuda").device == "cuda:0"
@@ -194,6 +220,7 @@ def test_a_gpu_is_chosen_only_for_a_large_batch(kernel_device, monkeypatch):
         ({"params": {"SliceSize": 0}}, "every slice would be empty"),
         ({"params": {"SliceStyle": 1, "PhotonPow": 9}}, "slices of up to"),
         ({"params": {"SoupSize": 100}}, "0080aaa does not fit"),
+        ({"params": {"SliceStyle": 1, "SizDepSlice": 1, "SlicePow": 3}}, "may not exceed"),
         ({"params": "stock"}, "params must be a dict"),
         ({"inoculum": ["center"]}, "has no genome"),
         ({"inoculum": [1, 0, 1]}, "an inoculum lists names"),
@@ -212,6 +239,9 @@ def test_bad_calls(tmp_path):
         (soups.run, "alive is 0"),
         (lambda: soups.memory(2), "soup must be at most 1"),
         (lambda: soups.save(tmp_path / "soups.txt"), "must end in .csv"),
+        (lambda: soups.run(1, True), "progress must be a function"),
+        (lambda: Genome("0080aaa"), "use Genome.load"),
+        (lambda: Genome(np.array(5)), "a list of opcodes"),
         (lambda: Genome([32]), "opcode must be at most 31"),
     ]:
         with pytest.raises(gpuca.InputError, match=message):

@@ -51,7 +51,7 @@ def test_where_a_daughter_goes(device, size, options, start):
     assert cell[["ax", "daughter_start", "daughter_size"]].tolist() == (start, start, size)
 
 
-def test_equal_holes_go_to_the_lowest_address(device):
+def test_better_fit_starts_from_the_lowest_of_equal_holes(device):
     assert allocated(device, [MAL, 30, IDLE, 30, IDLE, 30], 20).cells()[0]["ax"] == 20 + 30 * 2 + 40
     assert allocated(device, [MAL, 30, IDLE, 50, IDLE, 30], 20).cells()[0]["ax"] == 20
 
@@ -171,6 +171,14 @@ def test_photons_favour_the_cell_that_matches_the_word(device):
     cells = [Genome([1, 21, 0, *[filler] * 997]) for filler in (8, 9)]
     first, second = ages(Tierra(1, 1, params, cells, device).run(50_000))
     assert second / first == pytest.approx(9, rel=0.2)
+
+
+def test_photons_scale_with_a_large_power_of_size(device):
+    params = NO_CHANCE | {"SliceStyle": 1, "SizDepSlice": 1, "SlicePow": 5, "SoupSize": 240}
+    cells = [Genome([1, 21, 0, *[8] * (size - 3)]) for size in (80, 160)]
+    photon = {"PhotonWord": "8888", "PhotonPow": 3}
+    first, second = ages(Tierra(1, 1, params | photon, cells, device).run(400_000))
+    assert second / first == pytest.approx(2 * 2**5, rel=0.4)
 
 
 def test_a_soup_whose_photons_never_fit_is_frozen(device):

@@ -107,6 +107,8 @@ def test_files_as_people_save_them(folder, save):
         ("soup_in", "GeneBnker = 1", "new_soup = 0", "line 6: new_soup = 0 resumes"),
         ("soup_in", "GeneBnker = 1", "IMapFile = other.map", "cannot read .*other.map"),
         ("soup_in", "NumCells = 3", "NumCells = 4", "NumCells is 4, .* has 3 lines"),
+        ("soup_in", "GeneBnker = 1", "GenPerFlaw = .7", "line 6: Tierra would read .* as 0"),
+        ("soup_in", "bank/", "x" * 5000, "name too long"),
         ("soup_in", "NumCells = 3", "", "NumCells is 1"),
         ("soup_in", "space 100", "space many", "line 9: a gap is written like"),
         ("soup_in", "0005abc", "0005abd", "line 10: cannot find the genome '0005abd'"),
@@ -188,6 +190,19 @@ def test_the_command_gives_what_the_class_does(folder, kernel_device):
     assert summary["stats"] == {name: values.tolist() for name, values in soups.stats().items()}
     assert (out / "figures.csv").read_text() == (folder / "expected.csv").read_text()
     assert json.loads((out / "run.json").read_text()) == summary
+
+
+def test_an_error_in_mid_run_keeps_the_figures(tmp_path, monkeypatch):
+    def run_out_of_memory(batch, instructions, progress):
+        run(batch, 1000)
+        raise MemoryError
+
+    run = Tierra.run
+    monkeypatch.setattr(Tierra, "run", run_out_of_memory)
+    result = command("--set", "SoupSize=2k", "-o", tmp_path, "--device", "numpy")
+    assert "out of memory" in result.stderr
+    kept = json.loads((tmp_path / "partial-run.json").read_text())
+    assert (kept["instructions"], kept["params"]["SoupSize"]) == (1000, 2000)
 
 
 def test_the_command_reports_frozen_soups(kernel_device):

@@ -11,6 +11,7 @@ import click
 import gpuca
 from gpuca.cli.bench import bench
 from gpuca.cli.devices import devices
+from gpuca.cli.eca import eca
 from gpuca.cli.life import life
 from gpuca.cli.lyapunov import lyapunov
 from gpuca.cli.tierra import tierra
@@ -46,7 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[life, lyapunov, tierra, devices, bench],
+    commands=[life, eca, lyapunov, tierra, devices, bench],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(gpuca.__version__, prog_name="gpuca")

@@ -9,6 +9,7 @@ import click
 from gpuca.cli.options import SIZE, device_option, json_option
 from gpuca.cli.progress import announce
 from gpuca.devices import open_device
+from gpuca.eca import bench as eca_bench
 from gpuca.life import bench as life_bench
 from gpuca.lyapunov import bench as lyapunov_bench
 from gpuca.tierra import bench as tierra_bench
@@ -34,6 +35,7 @@ def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_j
     results = []
     rows = chain(
         life_bench.measure(chosen, size, seconds),
+        eca_bench.measure(chosen, seconds),
         lyapunov_bench.measure(chosen, seconds),
         tierra_bench.measure(chosen, seconds),
     )

@@ -58,11 +58,31 @@ def _named_number(text: str) -> tuple[str, float]:
     return match[1].upper(), _ratio(match[2])
 
 
+def _rules(text: str) -> int | list[int]:
+    if text == "all":
+        return list(range(256))
+    rules: list[int] = []
+    for part in text.split(","):
+        match = _fullmatch(r" *(?:rule ?|w)?([0-9]{1,4})(?: *- *([0-9]{1,4}))? *", part)
+        if not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise ValueError(text)
+        rules += span
+    return rules[0] if len(rules) == 1 else rules
+
+
+def _column(text: str) -> int | str:
+    if text in ("centre", "center"):
+        return "centre"
+    return -_count(text[1:]) if text.startswith("-") else _count(text)
+
+
 COUNT = _typed("a count", "1000, 1_000_000, 1e6 or 50M", _count)
 COUNTS = _typed("a list of counts", "1,2,3", lambda t: [_count(x.strip()) for x in t.split(",")])
 SIZE = _typed("a size", "4096 or 1920x1080", _size)
 REGION = _typed("a region", "640x480+100+50 (WIDTHxHEIGHT+X+Y)", _region)
 RATIO = _typed("a number", "0.25, 1/4 or 25%", _ratio)
+RULES = _typed("a rule from 0 to 255 or a list", "30, 30,90-95 or all", _rules)
+COLUMN = _typed("a column", "centre, 100 or -3", _column)
 NUMBER = _typed("a number", "3.5, 1e6 or 4/3", _ratio)
 NAMED_NUMBER = _typed("a name with a number", "C=3.5", _named_number)
 

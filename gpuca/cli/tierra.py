@@ -1,6 +1,7 @@
 """`gpuca tierra`"""
 
 import json
+import re
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -78,8 +79,7 @@ def tierra(
     """
     if seed is not None and soup_seeds is not None:
         raise click.UsageError("give either --seed or --soup-seeds")
-    items = None if inoculum is None else inoculum.split(",")
-    arguments = (soups, soup_seeds or seed, _parameters(settings), items, device)
+    arguments = (soups, soup_seeds or seed, _parameters(settings), inoculum, device)
     batch = Tierra(*arguments) if soup_in is None else Tierra.load(soup_in, *arguments)
     if output is not None:
         _prepare(output)
@@ -96,9 +96,10 @@ def tierra(
     try:
         with progress(total, "instructions", len(batch), "in all", lambda: _table(batch)) as report:
             batch.run(FOR_EVER if endless else instructions, report)
-    except (KeyboardInterrupt, SystemExit):
+    except BaseException as error:
         # What there is must not take the place of an earlier, finished run.
-        _conclude(batch, perf_counter() - started, output, "" if endless else "partial-", as_json)
+        prefix = "" if endless and isinstance(error, KeyboardInterrupt | SystemExit) else "partial-"
+        _conclude(batch, perf_counter() - started, output, prefix, as_json)
         raise
     _conclude(batch, perf_counter() - started, output, "", as_json)
 
@@ -112,7 +113,8 @@ def _parameters(settings: tuple[str, ...]) -> dict[str, Any]:
                 f"--set takes NAME=VALUE, such as GenPerFlaw=16, not {setting!r}"
             )
         if matters(name):
-            values[name] = parse_value(name, text)
+            is_count = re.fullmatch(r"[0-9.]+ ?[kMG]", text, re.IGNORECASE)
+            values[name] = parse_value(name, str(COUNT(text)) if is_count else text)
     return values
 
 

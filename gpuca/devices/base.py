@@ -144,6 +144,12 @@ class KernelDevice(Device, ABC):
         with self.in_use():
             self._copy(buffer, array, top, left * array.itemsize, False)
 
+    def duplicate(self, source: Buffer, target: Buffer, size: int) -> None:
+        """Copy the first `size` bytes, without leaving the device."""
+        with self.in_use():
+            self._duplicate(source, target, size)
+            self._wait()
+
     def wait(self) -> None:
         with self.in_use():
             self._wait()
@@ -184,6 +190,9 @@ class KernelDevice(Device, ABC):
         self, buffer: Buffer, array: NDArray[Any], top: int, offset: int, to_device: bool
     ) -> None:
         """Copy between `array` and the rectangle at row `top` and byte `offset`, and wait."""
+
+    @abstractmethod
+    def _duplicate(self, source: Buffer, target: Buffer, size: int) -> None: ...
 
     @abstractmethod
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]: ...

@@ -64,6 +64,10 @@ class CudaDevice(KernelDevice):
                     target + y * target_pitch, source + y * source_pitch, row_bytes, kind
                 )
 
+    def _duplicate(self, source: Buffer, target: Buffer, size: int) -> None:
+        runtime = cupy.cuda.runtime
+        runtime.memcpy(target.handle.ptr, source.handle.ptr, size, runtime.memcpyDeviceToDevice)
+
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
         module = cupy.RawModule(code=source)
         return [module.get_function(name) for name in kernels]

@@ -1,4 +1,4 @@
-"""How much of the host's memory this process may use."""
+"""How much of the host's memory, and how many of its cores, this process may use."""
 
 import os
 import sys
@@ -21,6 +21,10 @@ def host_memory() -> int:
     if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         limits.append(address_space)
     return min(limits)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _control_group_limits() -> Iterator[int]:

@@ -80,6 +80,9 @@ class OpenCLDevice(KernelDevice):
             buffer_pitches=(buffer.pitch,),
         )
 
+    def _duplicate(self, source: Buffer, target: Buffer, size: int) -> None:
+        cl.enqueue_copy(self._queue, target.handle, source.handle, byte_count=size)
+
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
         if not self.is_gpu and lacks_linker(self._device.platform.name):
             raise DeviceError("PoCL needs the linker ld, which is not on the PATH")

@@ -34,7 +34,9 @@ def _table(rule: ElementaryRule, cell: int) -> Grey:
     pixels = np.full((4 * cell, (8 * _CASE_PITCH - 1) * cell + 1), _WHITE, np.uint8)
     for index, (case, state) in enumerate(rule.table.items()):
         for y, x, alive in [*((0, x, int(digit)) for x, digit in enumerate(case)), (1, 1, state)]:
-            square = pixels[(y + 1) * cell :, (index * _CASE_PITCH + x) * cell :][: cell + 1, : cell + 1]
+            square = pixels[(y + 1) * cell :, (index * _CASE_PITCH + x) * cell :][
+                : cell + 1, : cell + 1
+            ]
             square[:], square[1:-1, 1:-1] = _FRAME, 0 if alive else _WHITE
     return pixels
 

@@ -26,7 +26,7 @@ class ECA:
 
     `cells` is a row of 0 and 1, or text such as "01011100". With a list of rules, a list of rows,
     or both, every rule runs on every row, and results have an axis for each list.
-    `boundary` is "torus", "dead", "fixed" or "unbounded". Columns count from the start's first cell.
+    `boundary` is "torus", "dead", "fixed" or "unbounded". Column 0 is the start's first cell.
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class ECA:
         device: str | Device | None = None,
     ) -> Self:
         """One live cell, in column width // 2."""
-        return cls.from_start(Start.single(width, rule, boundary), device)
+        return cls.from_start(Start.from_cells([1], rule, boundary, width), device)
 
     @classmethod
     def random(
@@ -135,7 +135,7 @@ class ECA:
 
     def to_numpy(self, columns: range | None = None) -> NDArray[np.uint8]:
         """The cells, as uint8."""
-        region = self._rows.region(self._columns(0, columns))
+        region = self._rows.region(self._columns(0, columns, recorded=False))
         HOST.check_room("an array of those cells", 2 * math.prod(region.shape))
         return self._rows.grid.cells(region).reshape(*self._plan.batch_shape, -1)
 
@@ -151,7 +151,7 @@ class ECA:
         self, generations: int, x: int | None = None, progress: Report | None = None
     ) -> NDArray[np.uint8]:
         """As `history`, for one column: by default the start's centre."""
-        x = self._rows.start_width // 2 if x is None else whole_number(x, "the column", -(2**62))
+        x = self._rows.start_width // 2 if x is None else whole_number(x, "x", -(2**63))
         return self.history(generations, range(x, x + 1), progress)[..., 0]
 
     def populations(self, generations: int, progress: Report | None = None) -> NDArray[np.int64]:
@@ -183,8 +183,7 @@ class ECA:
 
     def block_entropy(self, length: int = 8) -> Any:
         """The Shannon entropy, in bits, of the blocks of `length` cells in the row as it is now."""
-        longest = min(entropy.LONGEST_BLOCK, self.width)
-        length = whole_number(length, "the length of a block", 1, longest)
+        length = entropy.checked_length(length, self.width)
         return self._per_row(entropy.block_entropies(self._rows, length))
 
     def find_cycle(self, limit: int = 10_000) -> Any:
@@ -218,14 +217,17 @@ class ECA:
     def _per_row(self, values: NDArray[Any]) -> Any:
         return values.reshape(self._plan.batch_shape) if self._plan.batch_shape else values.item()
 
-    def _columns(self, generations: int, columns: range | None) -> range:
-        """Checked against those that the row will have after that many more generations."""
+    def _columns(self, generations: int, columns: range | None, recorded: bool = True) -> range:
+        """By default, those after that many more generations. A recording may show background."""
         covered = self._rows.columns(self.generation + generations)
         if columns is None:
             return covered
         if not isinstance(columns, range) or columns.step != 1 or columns.start >= columns.stop:
             raise InputError(f"columns must be a range such as range(100, 200), not {columns!r}")
-        if columns.start < covered.start or columns.stop > covered.stop:
+        for edge in columns.start, columns.stop:
+            whole_number(edge, "a column", -(2**61), 2**61)
+        outside = columns.start < covered.start or columns.stop > covered.stop
+        if outside and not (recorded and self.boundary == "unbounded"):
             raise InputError(
                 f"columns {columns.start:,} to {columns.stop - 1:,} are not all in the row, which "
                 f"runs from {covered.start:,} to {covered.stop - 1:,}"

@@ -35,7 +35,7 @@ class _Look(NamedTuple):
 
 
 def find_cycle(start: Rows, limit: int) -> Cycle | None:
-    """For one row, which is left as it is. It finds any whose transient and steps are in `limit`."""
+    """For one row, which is left as it is."""
     HOST.check_room(
         "comparing rows that wide", 6 * len(start.columns(start.generation + 2 * limit))
     )

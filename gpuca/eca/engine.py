@@ -27,7 +27,7 @@ class Span(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """`depth` generations. The source's cell `first`, a multiple of QUAD, is the target's cell 0."""
+    """`depth` generations. The source's cell `first`, in whole quads, is the target's cell 0."""
 
     source: Span
     generation: int
@@ -35,7 +35,7 @@ class Pass(NamedTuple):
     first: int
     target: Span
     top: int | None = None
-    """If given, each generation is recorded before it is stepped, from this row of the target on."""
+    """If given, each generation is recorded before it is stepped, from this row of the target."""
 
 
 class Engine(Protocol):

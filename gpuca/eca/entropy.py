@@ -5,11 +5,15 @@ from numpy.typing import NDArray
 
 from gpuca.bits.packing import Words, pack
 from gpuca.eca.rows import Rows
+from gpuca.quantities import whole_number
 from gpuca.region import STRIP_CELLS, Region
 
-LONGEST_BLOCK = 20
-
+_LONGEST_BLOCK = 20
 _BINS_AT_ONCE = 1 << 22
+
+
+def checked_length(length: int, width: int) -> int:
+    return whole_number(length, "the length of a block", 1, min(_LONGEST_BLOCK, width))
 
 
 def block_entropies(rows: Rows, length: int) -> NDArray[np.float64]:

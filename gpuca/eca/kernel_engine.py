@@ -110,12 +110,10 @@ class KernelEngine:
     def run(self, work: Pass) -> None:
         kernel, source, target = self._kernel(work.top is not None), work.source, work.target
         *tiling, teams = self._shape.tiling(target.right, work.depth, self._rows)
-        arguments: tuple[Buffer | int, ...] = (
-            *(*tiling, work.depth, self._rows, self._rules, self._boundary, work.generation),
-            *(source.grid.buffer, source.grid.pitch // 2, source.left, source.right),
-            work.first % 2**64,
-            *(target.grid.buffer, target.grid.pitch // 2, target.left, target.right, work.top or 0),
-        )
+        arguments: list[Buffer | int] = [*tiling, work.depth, self._rows, self._rules]
+        arguments += [self._boundary, work.generation, work.first % 2**64, work.top or 0]
+        for grid, left, right in source, target:
+            arguments += [grid.buffer, grid.pitch * 64 // QUAD, left, right]
         cost = self._shape.team_cells // 32 * (work.depth + _TRANSFER_COST)
         cost *= 32 if work.top is not None else 1 if self._compiled_rule is not None else 6
         for first, groups in self._pacer.slices(teams, cost, kernel.resident_groups):

@@ -12,6 +12,7 @@ from gpuca.eca.engine import QUAD, Engine, Pass, Span, whole_quads
 from gpuca.eca.kernel_engine import KernelEngine
 from gpuca.eca.numpy_engine import NumpyEngine
 from gpuca.pacing import Pacer
+from gpuca.quantities import check_progress
 from gpuca.region import Region
 
 Report = Callable[[int], None]
@@ -93,6 +94,7 @@ class Rows:
         return twin
 
     def advance(self, generations: int, report: Report | None = None) -> None:
+        check_progress(report)
         start = self.generation
         self._prepare(generations, generations)
         while left := start + generations - self.generation:
@@ -108,6 +110,7 @@ class Rows:
         report: Report | None = None,
     ) -> Iterator[Strip]:
         """Advance, giving those columns now and after each step, about `cells` at a time."""
+        check_progress(report)
         rows, start, end = len(self.rules), self.generation, self.generation + generations
         # Beside recording most of a row, stepping it costs next to nothing.
         self._prepare(generations, generations * (8 * len(columns) < len(self.columns(end))))

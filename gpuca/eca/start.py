@@ -64,16 +64,15 @@ class Start:
     seed: int | None = None
 
     @classmethod
-    def from_cells(cls, cells: Cells, rule: Rules, boundary: str) -> Self:
+    def from_cells(cls, cells: Cells, rule: Rules, boundary: str, width: int | None = None) -> Self:
+        """With a `width`, the cells stand in the middle of a row that wide."""
         array = _as_array(cells)
-        return cls(
-            Plan.checked(rule, boundary, array.shape), ArrayPattern(np.atleast_2d(array)).draw
-        )
-
-    @classmethod
-    def single(cls, width: int, rule: Rules, boundary: str) -> Self:
-        plan, cell = Plan.checked(rule, boundary, (width,)), ArrayPattern([[1]])
-        return cls(plan, lambda grid: cell.draw(grid, 0, plan.width // 2))
+        *starts, given = array.shape
+        plan = Plan.checked(rule, boundary, (*starts, given if width is None else width))
+        if not 0 < given <= plan.width:
+            raise InputError(f"a start of {given:,} cells does not fit a width of {plan.width:,}")
+        pattern, left = ArrayPattern(np.atleast_2d(array)), plan.width // 2 - given // 2
+        return cls(plan, lambda grid: pattern.draw(grid, 0, left))
 
     @classmethod
     def random(

@@ -13,7 +13,6 @@ from gpuca.bits import Grid
 from gpuca.bits.packing import Cells
 from gpuca.bits.picture import Picture
 from gpuca.devices import HOST, Device, KernelDevice, open_device
-from gpuca.errors import InputError
 from gpuca.life import loading
 from gpuca.life.engine import Engine
 from gpuca.life.kernel_engine import KernelEngine
@@ -23,7 +22,7 @@ from gpuca.life.saving import Output
 from gpuca.life.start import Start
 from gpuca.life.world import World
 from gpuca.output import PathLike
-from gpuca.quantities import ceil_div, format_size, whole_number
+from gpuca.quantities import ceil_div, check_progress, format_size, whole_number
 from gpuca.region import Region, RegionLike, ShapeLike
 
 
@@ -133,8 +132,7 @@ class Life:
         `progress` is told several times a second how many of the generations are done, and may
         look at the board. If it raises, or on Ctrl-C, the board is left whole at `generation`.
         """
-        if progress is not None and not callable(progress):
-            raise InputError(f"progress must be a function such as print, not {progress!r}")
+        check_progress(progress)
         self._engine.advance(whole_number(generations, "generations"), progress or (lambda _: None))
         return self
 

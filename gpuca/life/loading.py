@@ -2,7 +2,6 @@
 
 import io
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from gpuca.life.rle_reader import Header
 from gpuca.life.rule import CONWAY, Rule
 from gpuca.life.start import Start
 from gpuca.life.world import World
+from gpuca.media import npy
 from gpuca.output import PathLike, as_path, explaining_os_errors
 from gpuca.quantities import format_size
 from gpuca.region import Region, ShapeLike
@@ -75,10 +75,7 @@ def _read(path: Path) -> tuple[Header, Pattern]:
             # Only comments may hold other characters than ASCII, so their encoding is immaterial.
             with io.TextIOWrapper(file, "utf-8-sig", errors="replace") as text:
                 return rle_reader.read(text)
-        try:
-            pattern = ArrayPattern(np.load(path, mmap_mode="r", allow_pickle=False))
-        except (ValueError, EOFError, SyntaxError, TokenError) as error:
-            raise InputError(f"this .npy file does not hold a board: {error}") from error
+        pattern = ArrayPattern(npy.read(path))
         return Header(pattern.extent.shape), pattern
 
 

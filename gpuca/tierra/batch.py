@@ -1,6 +1,5 @@
 """The public class."""
 
-import os
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
@@ -8,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.devices import Device, open_device
+from gpuca.devices.host_memory import usable_cores
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, checked_suffix
-from gpuca.quantities import whole_number
+from gpuca.quantities import check_progress, whole_number
 from gpuca.tierra.genome import Genome
 from gpuca.tierra.inspection import cells_of, memory_of
 from gpuca.tierra.parameters import STOCK, Given
@@ -22,7 +22,7 @@ from gpuca.tierra.state import MILLION, RUNNING
 
 FOR_EVER = 2**62
 
-# A GPU thread is estimated to run a soup some hundreds of times more slowly than a CPU core.
+# An estimate of how many times more slowly a GPU runs one soup than a CPU core does.
 _SOUPS_A_CORE_FOR_A_GPU = 128
 _STATUS = np.array(["running", "dropped dead", "starved"])
 
@@ -62,9 +62,17 @@ class Tierra:
         return batch
 
     def _start(self, setup: Setup, device: str | Device | None) -> None:
-        narrow = len(setup) < _SOUPS_A_CORE_FOR_A_GPU * (os.cpu_count() or 1)
+        narrow = len(setup) < _SOUPS_A_CORE_FOR_A_GPU * usable_cores()
         self._setup, self._device = setup, open_device(device, prefer_cpu=narrow)
         self._runner = Runner(setup, self._device)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Copies and pickles hold the soups, and get buffers of their own."""
+        return self._setup, self.device, self._runner.snapshot()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._setup, self._device = state[0], open_device(state[1])
+        self._runner = Runner(self._setup, self._device, state[2])
 
     def __len__(self) -> int:
         return len(self._setup)
@@ -107,15 +115,25 @@ class Tierra:
         return status
 
     def run(
-        self, instructions: int | None = None, progress: Callable[[int], None] | None = None
+        self,
+        instructions: int | None = None,
+        progress: Callable[[int], None] | None = None,
+        *,
+        until: int | None = None,
     ) -> Self:
         """Run exactly that many more instructions in each soup; with no count, until `alive`.
 
-        `progress` is told now and then how many have been run, on average. Ctrl-C leaves every
-        soup whole, though some may be ahead of others.
+        `progress` is told now and then how many have been run, on average. If it raises, or on
+        Ctrl-C, every soup is left whole, though some may be ahead. `until`, a count from the
+        start, brings them level.
         """
+        check_progress(progress)
         before, generations = self._runner.clocks.copy(), np.full(len(self), np.inf)
-        if instructions is not None:
+        if instructions is not None and until is not None:
+            raise InputError("give either a number of instructions or `until`")
+        if until is not None:
+            goals = np.full(len(self), whole_number(until, "until", 0, FOR_EVER))
+        elif instructions is not None:
             goals = before + whole_number(instructions, "the number of instructions", 0, FOR_EVER)
         elif (alive := self._setup.parameters["alive"]).all():
             by_generation = self._setup.parameters["AliveGen"] == 1

@@ -1,5 +1,6 @@
 """What the kernel driver and the NumPy fallback both do."""
 
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,10 +15,18 @@ class Arena(Protocol):
 
     def write(self, offset: int, content: Bytes) -> None: ...
 
+    def enlarged(self, size: int, used: int) -> "Arena":
+        """A new one in the same place, that starts with the same `used` bytes."""
+
 
 class HostArena:
     def __init__(self, size: int) -> None:
-        self._bytes = np.zeros(size, np.uint8)
+        self._size = size
+
+    @cached_property
+    def _bytes(self) -> Bytes:
+        """Made on first use, since most waves go straight to a device."""
+        return np.zeros(self._size, np.uint8)
 
     def read(self, offset: int, size: int) -> Bytes:
         """A view, not a copy."""
@@ -25,6 +34,11 @@ class HostArena:
 
     def write(self, offset: int, content: Bytes) -> None:
         self._bytes[offset : offset + len(content)] = content
+
+    def enlarged(self, size: int, used: int) -> "HostArena":
+        larger = HostArena(size)
+        larger.write(0, self.read(0, used))
+        return larger
 
 
 class Engine(Protocol):

@@ -110,10 +110,13 @@ class Figures:
         def single(name: str) -> NDArray[np.float32]:
             return self._parameters[name][soups].astype(np.float32)
 
+        def twice(name: str) -> NDArray[np.float64]:
+            return 2.0 * self._parameters[name][soups]
+
         for name, counter, rate in [
-            ("RateMut", "cosmic_rays", 2 * single("GenPerBkgMut") * generation * size / soup_size),
-            ("RateMovMut", "copy_errors", 2 * single("GenPerMovMut") * size),
-            ("RateFlaw", "flaws", 2 * single("GenPerFlaw") * row["RepInst"]),
+            ("RateMut", "cosmic_rays", twice("GenPerBkgMut") * generation * size / soup_size),
+            ("RateMovMut", "copy_errors", twice("GenPerMovMut") * size),
+            ("RateFlaw", "flaws", twice("GenPerFlaw") * row["RepInst"]),
         ]:
             records[counter]["rate"][soups] = row[name] = np.minimum(rate, NO_LIMIT).astype(int)
 

@@ -37,7 +37,9 @@ class Genome:
         self, code: str | Iterable[int | str], name: str = "", genetic: range | None = None
     ) -> None:
         """`code` is opcodes or mnemonics, or mnemonics in one string."""
-        if not isinstance(code, Iterable):
+        if isinstance(code, str) and re.fullmatch(r"\d{4}[a-z]{3}|.*\.tie", code):
+            raise InputError(f"{code!r} is a name, not code; use Genome.load")
+        if not isinstance(code, Iterable) or getattr(code, "ndim", 1) != 1:
             raise InputError(f"a genome is a list of opcodes or mnemonics, not {code!r}")
         opcodes = bytes(
             instruction_named(x) if isinstance(x, str) else whole_number(x, "an opcode", 0, 31)
@@ -52,7 +54,7 @@ class Genome:
             and 0 <= genetic.start < genetic.stop <= len(opcodes)
         ):
             raise InputError(f"genetic must be a range within range({len(opcodes)}), not {genetic}")
-        vars(self).update(code=opcodes, name=name or f"{len(opcodes):04}???", genetic=genetic)
+        vars(self).update(code=opcodes, name=str(name) or f"{len(opcodes):04}???", genetic=genetic)
 
     @classmethod
     def load(cls, source: PathLike) -> "Genome":

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, explaining_os_errors
 from gpuca.tierra.genome import BUILT_IN_NAMES, Genome, name_in_header, read_tie
@@ -38,12 +40,14 @@ class GenomeFolder:
         self._found: dict[PathLike, Genome] = {}
         self.order = STOCK_ORDER
         file = (self._folder or Path()) / map_file
-        if map_file != STOCK["IMapFile"] or (path and file.exists()):
-            self.order = read_order(file)
+        with explaining_os_errors("read", file):
+            if map_file != STOCK["IMapFile"] or (path and file.exists()):
+                self.order = read_order(file)
 
     def genome(self, name: PathLike) -> Genome:
         if name not in self._found:
-            self._found[name] = self._find(name)
+            with explaining_os_errors("read", as_path(name)):
+                self._found[name] = self._find(name)
         return self._found[name]
 
     def _find(self, name: PathLike) -> Genome:
@@ -134,6 +138,10 @@ def as_lists(inoculum: object) -> tuple[list[tuple[Item, ...]], bool]:
     """One list or more, and whether there is one for each soup."""
     if inoculum is None:
         return [STOCK_INOCULUM], False
+    if isinstance(inoculum, np.ndarray):
+        inoculum = inoculum.tolist()
+    if isinstance(inoculum, str):
+        inoculum = inoculum.split(",")
     if not isinstance(inoculum, list | tuple):
         return [(inoculum,)], False  # type: ignore[list-item]
     if inoculum and all(map(is_list, inoculum)):

@@ -32,6 +32,11 @@ class DeviceArena:
     def write(self, offset: int, content: Bytes) -> None:
         self._device.write(self.buffer, content.reshape(-1, PAGE), offset // PAGE)
 
+    def enlarged(self, size: int, used: int) -> "DeviceArena":
+        larger = DeviceArena(self._device, size)
+        self._device.duplicate(self.buffer, larger.buffer, used)
+        return larger
+
 
 class KernelEngine:
     def __init__(self, device: KernelDevice, soups: int, tables: NDArray[np.uint64]) -> None:
@@ -39,6 +44,7 @@ class KernelEngine:
         # Small groups, since the items of a group share nothing and all wait for its slowest.
         group_size = min(device.group_size, WARP)
         self._kernel = device.build(FILES, ["tierra_run"], CONSTANTS, group_size)["tierra_run"]
+        device.check_room("the table of SlicePow's powers", tables.nbytes)
         self._tables = device.buffer_from(tables)
         self._records = device.allocate(soups, RECORD.itemsize)
         self.side_by_side = self._kernel.resident_groups * self._kernel.group_size

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.errors import InputError
+from gpuca.devices import HOST
+from gpuca.errors import CapacityError, InputError
 from gpuca.tierra.machine.slicer import PHOTON, QUEUE
 from gpuca.tierra.parameters import BIRTH_OPERATORS, Parameters
 from gpuca.tierra.setup import Setup
@@ -39,8 +40,10 @@ _COPIED = {
 _PROTECTIONS = {"mine": "MemModeMine", "free": "MemModeFree", "others": "MemModeProt"}
 _WRITE_BIT = 2
 
-# Times a power of a size, this must fit in 64 bits.
+# The product of these two must fit in 64 bits.
 _LONGEST_PHOTON_SLICE = 2**17 - 1
+_LARGEST_POWER = 2**47
+_MOST_POWERS = 1024
 _PHOTON_DIGITS = "0123456789abcdefghijklmnopqrstuv"
 
 
@@ -74,6 +77,9 @@ def _check_slices(values: Parameters) -> None:
         raise InputError(
             "every slice would be empty; raise SliceSize, or SlicFixFrac or SlicRanFrac"
         )
+    scaled = (style == PHOTON) & (values["SizDepSlice"] == 1)
+    if np.any(scaled & (values["SoupSize"] ** values["SlicePow"] > _LARGEST_POWER)):
+        raise InputError("with photons, SoupSize to the power SlicePow may not exceed 2^47")
 
 
 def _tables(rules: Records, values: Parameters) -> NDArray[np.uint64]:
@@ -88,11 +94,16 @@ def _tables(rules: Records, values: Parameters) -> NDArray[np.uint64]:
         return length - len(table)
 
     powered = (values["SizDepSlice"] == 1) & (values["SlicePow"] != 1)
-    for power in np.unique(values["SlicePow"][powered]):
-        using = powered & (values["SlicePow"] == power)
-        sizes = np.arange(values["SoupSize"][using].max() + 1, dtype=float)
+    powers = np.unique(values["SlicePow"][powered])
+    if len(powers) > _MOST_POWERS:
+        raise CapacityError(f"a batch may have at most {_MOST_POWERS:,} values of SlicePow")
+    users = [powered & (values["SlicePow"] == power) for power in powers]
+    lengths = [int(values["SoupSize"][using].max()) + 1 for using in users]
+    HOST.check_room("the table of SlicePow's powers", 2 * 8 * sum(lengths))
+    for power, using, sizes in zip(powers, users, lengths, strict=True):
+        exact = np.minimum(np.arange(sizes, dtype=float) ** power, _LARGEST_POWER)
         # A power that is whole must not come out just below itself on some processors.
-        rules["powers"][using] = add(np.round(np.minimum(sizes**power, NO_LIMIT) * 2**16))
+        rules["powers"][using] = add(np.round(exact * 2**16))
 
     @cache
     def photon(word: str, power: float, order: bytes) -> int:

@@ -1,7 +1,9 @@
 """Taking every soup of a batch to its goal, in short launches."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from gpuca.tierra.kernel_engine import KernelEngine
 from gpuca.tierra.numpy_engine import NumpyEngine
 from gpuca.tierra.seeding import empty_records, inoculated
 from gpuca.tierra.setup import Setup
-from gpuca.tierra.state import MILLION, RUNNING
+from gpuca.tierra.state import MILLION, RUNNING, Bytes, Records
 from gpuca.tierra.waves import Waves, body_sizes, check_room
 
 # Waves that take turns on a device each stay this long, so that moving them costs little.
@@ -27,9 +29,16 @@ _FASTEST_GROWTH = 8
 Clocks = NDArray[np.int64]
 
 
+class Snapshot(NamedTuple):
+    records: Records
+    figures: Figures
+    bodies: list[Bytes]
+
+
 class Runner:
-    def __init__(self, setup: Setup, device: Device) -> None:
-        self.records, tables = empty_records(setup)
+    def __init__(self, setup: Setup, device: Device, snapshot: Snapshot | None = None) -> None:
+        records, tables = empty_records(setup)
+        self.records = snapshot.records if snapshot else records
         check_room(device, body_sizes(self.records))
         self.engine: Engine = (
             KernelEngine(device, len(setup), tables)
@@ -37,13 +46,21 @@ class Runner:
             else NumpyEngine(tables)
         )
         self.waves = Waves(device, self.engine, self.records)
-        for soups, body in inoculated(setup, self.records, tables):
+        for soups, body in (
+            (([soup], body) for soup, body in enumerate(snapshot.bodies))
+            if snapshot
+            else inoculated(setup, self.records, tables)
+        ):
             for soup in soups:
                 self.waves.write(soup, body)
-        self.figures = Figures(self.records, setup.parameters)
+        self.figures = snapshot.figures if snapshot else Figures(self.records, setup.parameters)
         self.clocks: Clocks = self.records["clock"].view(np.int64)
         # What each of the soups that run side by side can do in the time of one launch.
         self._effort = _LEAST_EFFORT
+
+    def snapshot(self) -> Snapshot:
+        bodies = [self.waves.read(soup) for soup in range(len(self.records))]
+        return deepcopy(Snapshot(self.records, self.figures, bodies))
 
     def run(
         self, goals: Clocks, generations: NDArray[np.float64], report: Callable[[], None]
@@ -67,10 +84,17 @@ class Runner:
                 due[ran] = (self.clocks[ran] < goals[ran]) & (
                     self.figures.generations(ran) < generations[ran]
                 )
-                report()
-            while len(uncounted := np.flatnonzero(self.records["census_clock"] != self.clocks)):
-                self._launch(uncounted, self.clocks)
+                try:
+                    report()
+                except BaseException:
+                    self._complete_census()
+                    raise
+            self._complete_census()
             return bool(signals)
+
+    def _complete_census(self) -> None:
+        while len(uncounted := np.flatnonzero(self.records["census_clock"] != self.clocks)):
+            self._launch(uncounted, self.clocks)
 
     def _launch(self, waiting: NDArray[np.intp], goals: Clocks) -> NDArray[np.intp]:
         """Run the first few of the waiting soups for a while, and give which they were."""

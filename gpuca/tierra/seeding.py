@@ -15,7 +15,7 @@ from gpuca.tierra.rules import fill_rules
 from gpuca.tierra.setup import Setup
 from gpuca.tierra.state import NEVER, RECORD, Bytes, Layout, Records
 
-# Nearly all stock soups have more addresses than this for each cell.
+# Nine stock soups in ten have more addresses than this for each cell, to 50 million instructions.
 ADDRESSES_PER_CELL = 52
 
 _PAST_THE_END = 32

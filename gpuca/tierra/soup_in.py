@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gpuca.errors import InputError
+from gpuca.output import explaining_os_errors
 from gpuca.tierra.inoculum import Listed
 from gpuca.tierra.parameters import BUILT_IN, matters, parse_value
 from gpuca.tierra.text import at_line, numbered_lines
@@ -13,6 +14,7 @@ from gpuca.tierra.text import at_line, numbered_lines
 _SETTING = re.compile(r"(\w+)\s*=\s*([^\s#;]*)")
 _ITEM = re.compile(r"space\s+[^\s#;]+|[^\s#;]+", re.IGNORECASE)
 _STARTS_INOCULUM = re.compile(r"[0-9]|(space|center|centre)\b", re.IGNORECASE)
+_READ_AS_WHOLE = ("GenPerBkgMut", "GenPerMovMut", "GenPerFlaw", "MalTol")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ def read_soup_in(path: Path) -> SoupIn:
                     wanted = _line_count(text)
                 elif matters(name):
                     values[name] = parse_value(name, text)
+                    if name in _READ_AS_WHOLE and values[name] % 1:
+                        raise InputError(
+                            f"Tierra would read {name} = {text} as {int(values[name])}; write a "
+                            "whole number, or give the fraction with --set or params="
+                        )
             elif items or _STARTS_INOCULUM.match(line):
                 items.append(Listed(_ITEM.findall(line)[0], path, number))
             else:
@@ -67,4 +74,5 @@ def _genebank(soup_in: Path, written: str) -> str:
     """Beside the file; or, as Tierra has it, in the working folder."""
     folder = Path(written.replace("\\", "/"))
     beside = soup_in.parent / folder
-    return str(folder if folder.is_dir() and not beside.is_dir() else beside)
+    with explaining_os_errors("read", beside):
+        return str(folder if folder.is_dir() and not beside.is_dir() else beside)

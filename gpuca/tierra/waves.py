@@ -19,6 +19,7 @@ from gpuca.tierra.state import PAGE, Bytes, Layout, Records, enlarged
 _SHARE_OF_DEVICE = 0.9
 # An arena is this much larger than its bodies, so that a few can grow with no repacking.
 _SPARE = 1 / 16
+_ENLARGEMENT = 5 / 4
 
 
 @dataclass(eq=False)
@@ -89,6 +90,8 @@ class Waves:
         wave, record = self._holding(soup), self._records[soup]
         old = Layout.of(record)
         new = replace(old, capacity=int(record["capacity_wanted"]) * 3 // 2)
+        if wave.used + new.size > wave.size:
+            self._enlarge(wave, new.size)
         if wave.used + new.size <= wave.size:
             wave.arena.write(wave.used, enlarged(self.read(soup), old, new))
             record["body"], wave.used = wave.used, wave.used + new.size
@@ -96,12 +99,23 @@ class Waves:
             self._repack(wave, soup, new)
         record["capacity"] = new.capacity
 
+    def _enlarge(self, wave: Wave, needed: int) -> None:
+        """Where the device has room for the old arena and the new, nothing need leave it."""
+        size = int(wave.size * _ENLARGEMENT) // PAGE * PAGE + needed
+        most = min(self._room - self._resident_bytes(), self._device.largest_buffer())
+        if wave.on_device and size <= most:
+            wave.arena, wave.size = wave.arena.enlarged(size, wave.used), size
+
     def _repack(self, old: Wave, growing: int, layout: Layout) -> None:
         """Into fresh arenas on the host. Nothing changes unless all of it succeeds."""
         soups = slice(old.soups.start, old.soups.stop)
         sizes = body_sizes(self._records[soups])
         sizes[growing - soups.start] = layout.size
-        check_room(self._device, sizes)
+        self._device.check_room("one soup", int(layout.size / _SHARE_OF_DEVICE))
+        held = sum(
+            wave.size for wave in self._waves if not (wave.on_device and self._device.is_gpu)
+        )
+        HOST.check_room("giving a soup larger tables", held + int(sizes.sum()))
         packed = list(self._packed(old.soups, sizes))
         for wave, offsets in packed:
             for soup, offset in zip(wave.soups, offsets.tolist(), strict=True):

@@ -41,8 +41,8 @@ FUNCTION u32 add_cell(Soup soup, u32 start, u32 size, u32 gene_offset, u32 gene_
     else
         id = ++record->cells_ever;
     GLOBAL Cell *cell = soup.cells + id;
-    for (u32 word = 0; word < sizeof(Cell) / 4; word++)
-        ((GLOBAL u32 *)cell)[word] = 0;
+    Cell blank = {{0}};
+    *cell = blank;
     cell->ip = cell->start = start;
     cell->size = size;
     cell->gene_offset = gene_offset;

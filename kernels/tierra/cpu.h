@@ -117,12 +117,14 @@ FUNCTION bool copy_instruction(Soup soup, GLOBAL Cell *cell, u32 to, u32 from)
 #define COMPUTE(r, value) WRITE(r, 0, cpu->flags = (u32)(value))
 #define DO(effect) effect, cpu->flags = NEITHER_FLAG
 
-// Jumps, calls and adr.
-FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful, u32 kind)
+// Jumps, calls and adr. A long template is slow to match, so it ends a burst.
+FUNCTION bool follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful, u32 kind)
 {
     u32 flaws, ip = cpu->ip;
     u64 pattern = nops_from(soup, ip + 1);
     u32 length = template_length(soup, ip + 1, pattern);
+    if (!careful && rarely(length > 32))
+        return false;
     bool jumps = kind <= JMPB, calls = kind == CALL, locates = kind >= ADRO;
     DRAW(jumps ? 2 : calls ? 0 : length ? 4 : 1);
     u32 operands = flaws, found;
@@ -135,7 +137,7 @@ FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool caref
             DRAW(1);
             push(cell, cpu->ip + FLAW(0));
         }
-        return;
+        return true;
     }
     // As in Tierra 6.02, the step past a template is a signed byte.
     u32 past = ip + (signed char)(length + 1);
@@ -144,7 +146,7 @@ FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool caref
                                 kind != ADRF, &found))) {
         cpu->ip = wrap(soup, past);
         fail(soup, cell, cpu);
-        return;
+        return true;
     }
     if (jumps && !careful)
         remember_jump(soup, &cell->jump, ip, kind, length, found);
@@ -159,6 +161,7 @@ FUNCTION void follow_template(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool caref
         WRITE(AX, 0, cpu->ip);
         cpu->ip = wrap(soup, past);
     }
+    return true;
 }
 
 // False if the instruction is left to the careful copy.
@@ -234,7 +237,7 @@ FUNCTION bool execute(Soup soup, GLOBAL Cell *cell, Cpu *cpu, bool careful)
     case CALL:
     case ADRO:
     case ADRB:
-    case ADRF: follow_template(soup, cell, cpu, careful, instruction); return true;
+    case ADRF: return follow_template(soup, cell, cpu, careful, instruction);
     case PAST_THE_END: return false;
     default: __builtin_unreachable();
     }

@@ -1,5 +1,5 @@
 // The reaper's queue: an array of cells from the top down. A death leaves a gap, and gaps are
-// closed in bulk, so that a death costs no more in a large soup than in a small one.
+// closed in bulk, so that a death need not move the cells above it.
 
 #define CELLS_PER_GAP 16
 

@@ -28,7 +28,7 @@ FUNCTION void run_soup(Soup soup, u32 effort)
                 record->census_clock = ~(u64)0;
             }
         }
-        // A burst is short, since any of its instructions might search the whole soup.
+        // A burst is short, since the effort is checked only between them.
         u32 most = min(min(record->slice_left, 64u), ticks_left(&record->cosmic_rays));
         most = min((u64)most, record->stop - record->clock);
         u32 done = run_quickly(soup, most);

@@ -29,9 +29,11 @@ RARE_FUNCTION u32 photon_slice(Soup soup)
     }
     spend(soup, rules->photon_width * length / 8);
     u64 slice = word[length + best];
-    if (rules->slice_by_size)
-        slice = slice * size_power(soup, soup.cells[owner].size) /
-                size_power(soup, soup.record->average_size);
+    if (rules->slice_by_size) {
+        u64 own = size_power(soup, soup.cells[owner].size);
+        u32 dropped = own >> 47 ? 16 : 0; // bits of fraction, so that the product fits
+        slice = slice * (own >> dropped) / (size_power(soup, soup.record->average_size) >> dropped);
+    }
     return min(slice, (u64)NO_LIMIT);
 }
 
@@ -42,7 +44,7 @@ FUNCTION u32 begin_slice(Soup soup)
         return photon_slice(soup);
     u32 base = rules->slice_size;
     if (rules->slice_by_size)
-        base = size_power(soup, soup.cells[soup.record->current].size) >> 16;
+        base = min(size_power(soup, soup.cells[soup.record->current].size) >> 16, (u64)NO_LIMIT);
     if (rules->slice_style == SLICER_QUEUE)
         return base;
     return scaled(rules->slice_fixed, base) +

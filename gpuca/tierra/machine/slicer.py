@@ -27,8 +27,10 @@ def _photon_slice(soup: Soup) -> int:
     soup.spend(width * length // 8)
     slice_size: int = word[length + best]
     if rules.slice_by_size:
-        slice_size *= _size_power(soup, soup.cells[owner].size)
-        slice_size //= _size_power(soup, soup.record.average_size)
+        own = _size_power(soup, soup.cells[owner].size)
+        dropped = 16 if own >> 47 else 0
+        slice_size *= own >> dropped
+        slice_size //= _size_power(soup, soup.record.average_size) >> dropped
     return min(slice_size, NO_LIMIT)
 
 
@@ -38,7 +40,7 @@ def begin_slice(soup: Soup) -> int:
         return _photon_slice(soup)
     base: int = rules.slice_size
     if rules.slice_by_size:
-        base = _size_power(soup, soup.cells[soup.record.current].size) >> 16
+        base = min(_size_power(soup, soup.cells[soup.record.current].size) >> 16, NO_LIMIT)
     if rules.slice_style == QUEUE:
         return base
     return scaled(rules.slice_fixed, base) + soup.random_below(scaled(rules.slice_random, base) + 1)
