@@ -56,11 +56,16 @@ KERNEL count_mesh(SPREAD, GLOBAL const u64 *words, u64 pitch, GLOBAL const u64 *
         u64 top = row_edges[task / across], bottom = row_edges[task / across + 1];
         u64 left = column_edges[task % across], right = column_edges[task % across + 1];
         u32 count = 0;
-        for (u64 word = left / 64; 64 * word < right; word++) {
+        u64 first = left / 64, last = (right - 1) / 64;
+        for (u64 word = first; word <= last; word += max(last - first, (u64)1)) { // the two ends
             u64 mask = bits_between(word, left, right);
             KEEP_LOOP for (u64 y = top; y < bottom; y++)
                 count += popcount(words[y * pitch + word] & mask);
         }
+        if (last - first > 1)
+            KEEP_LOOP for (u64 y = top; y < bottom; y++)
+                for (u64 word = first + 1; word < last; word++)
+                    count += popcount(words[y * pitch + word]);
         counts[task] = count;
     }
 }
