@@ -69,9 +69,10 @@ def one_core(device):
     print(f"the loop at its best width: {best:.2e}; NumPy backend {rate('numpy', 2**20, 1000):.2e}")
     for name, (width, generations) in ROWS.items():
         rates = {rule: rate(device, width, generations, rule=rule) for rule in RULES}
-        slowest = min(rates.values())
+        slowest, loop = min(rates.values()), loop_rate(width)
+        best = max(best, loop)
         print(
-            f"{name}: the loop {loop_rate(width):.2e}; {slowest:.2e} to {max(rates.values()):.2e} "
+            f"{name}: the loop {loop:.2e}; {slowest:.2e} to {max(rates.values()):.2e} "
             f"over rules {RULES}, at least {slowest / best:.0f}x the loop's best"
         )
     for name, options in {

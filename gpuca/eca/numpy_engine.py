@@ -13,7 +13,7 @@ from gpuca.quantities import ceil_div
 from gpuca.region import Region
 
 # A tile and its working copies fit in a core's cache.
-_TILE_CELLS = 1 << 19
+_TILE_CELLS = 1 << 20
 _NEIGHBOURHOOD = ("left", "centre", "right")
 
 
