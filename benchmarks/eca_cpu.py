@@ -54,8 +54,8 @@ def loop_rate(width):
 
 
 def rate(device, width, generations, **options):
-    checked = [ECA.random(100_003, 0.5, 1, **options, device=d) for d in (device, "numpy")]
-    require_equal(*(rows.step(40).to_numpy() for rows in checked), "step", device)
+    checked = [ECA.random(1_000_003, 0.5, 1, **options, device=d) for d in (device, "numpy")]
+    require_equal(*(rows.step(600).to_numpy() for rows in checked), "step", device)
     rows = ECA.random(width, 0.5, 1, **options, device=device)
     cells = np.prod(rows.shape, dtype=float)
     return cells * generations / best_seconds(partial(rows.step, generations), 1, 3)

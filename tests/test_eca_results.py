@@ -95,6 +95,14 @@ def test_reduced_pictures(device, tmp_path, block, generations, small_strips):
         assert_allclose(picture, np.where(shares, 207 - 207 * shares, 255), atol=0.51)
 
 
+def test_a_long_thin_history_keeps_its_short_side(device, tmp_path):
+    cells = soup(20)
+    ECA(cells, device=device).save_history(tmp_path / "thin.png", 4095)
+    shares = naive.eca(cells, 30, 4095).reshape(2048, 2, 20).mean(axis=1)
+    with Image.open(tmp_path / "thin.png") as picture:
+        assert_allclose(picture, np.where(shares, 207 - 207 * shares, 255), atol=0.51)
+
+
 def holds(sheet, part):
     windows = np.lib.stride_tricks.sliding_window_view(sheet, part.shape)
     return any((row == part).all(axis=(1, 2)).any() for row in windows)
@@ -148,9 +156,9 @@ def test_the_command_runs_batches_and_follows_a_column(in_tmp):
     np.save("starts.npy", [[0, 1, 0], [1, 1, 0]])
     for starts in "--start starts.npy", "--start 010 --start ■■□":
         options = "--boundary unbounded -g 5 --column centre --json --device numpy"
-        rows = json.loads(command(f"30,1-2 {starts} {options}").stdout)["rows"]
-        assert [(row["rule"], row["start"]) for row in rows[1:4]] == [(30, 1), (1, 0), (1, 1)]
-        assert [row["column"] for row in rows[::2]] == ["110111", "101010", "100000"]
+        summary = json.loads(command(f"30,1-2 {starts} {options}").stdout)
+        assert (summary["rule"], summary["class"]) == ([30, 1, 2], [3, 2, 2])
+        assert summary["column"][::2] == ["110111", "101010", "100000"]
 
 
 def test_the_atlas_of_all_rules(device, in_tmp):
@@ -168,6 +176,9 @@ def test_the_atlas_of_all_rules(device, in_tmp):
         ("30 --start 0110 --width 3", "does not fit a width of 3"),
         ("30 --start 0110 --seed 1", "--seed is for a random start"),
         ("30 --start missing.npy", "cannot read missing.npy"),
+        ("30 --start ''", "--start takes single, random"),
+        ("30 -g 1e10", "give a --width"),
+        ("30 --width 4G -g 1 --scale 1/2", "a row of that picture needs"),
         ("30 -o b.gif", "must end in"),
         ("30 --width 1G -g 1G --scale 1", "too large"),
         ("30 --width 9999 --print", "choose a part with --region"),
@@ -177,7 +188,8 @@ def test_the_atlas_of_all_rules(device, in_tmp):
         ("30 --boundary unbounded -g 1e14", "needs"),
     ],
 )
-def test_bad_commands_write_nothing(in_tmp, line, message):
+def test_bad_commands_write_nothing(in_tmp, line, message, monkeypatch):
+    monkeypatch.setattr("gpuca.devices.host_memory.host_memory", lambda: 2**33)
     result = command(f"{line} -o a.png --device numpy")
     assert result.exit_code
     assert message in result.stderr

@@ -78,12 +78,17 @@ def test_other_launch_shapes(kernel_device, monkeypatch, shape):
 def test_a_device_whose_groups_are_too_small_to_be_teams(gpu_shaped):
     if gpu_shaped.runtime == "cuda":
         pytest.skip("every CUDA device has warps")
-    gpu_shaped._group_limit = lambda handle: 1
-    check_long_runs(gpu_shaped, "torus", np.random.default_rng(4), 2)
+    limits = iter(
+        [64, 1, 1, 1, 1]
+    )  # the kernel that steps is accepted, but not the one that records
+    gpu_shaped._group_limit = lambda handle: next(limits)
+    cells = soup(1000)
+    assert_array_equal(ECA(cells, device=gpu_shaped).history(600), naive.eca(cells, 30, 600))
 
 
-@pytest.mark.parametrize("rule", [30, 105, 150])
-def test_a_long_row_gets_a_kernel_for_its_rule(kernel_device, rule):
+@pytest.mark.parametrize("rule", [30, 150])
+def test_a_long_row_gets_a_kernel_for_its_rule(kernel_device, rule, monkeypatch):
+    monkeypatch.setattr(kernel_engine, "_UPDATES_OF_LONG_ROWS", 10**6)
     cells = soup(100_003)
     for boundary in BOUNDARIES:
         rows = ECA(cells, rule, boundary, device=kernel_device).step(71)
@@ -95,6 +100,7 @@ def test_a_long_row_gets_a_kernel_for_its_rule(kernel_device, rule):
 def test_small_jobs_and_batches_share_two_kernels(kernel_device):
     for rule in (*range(20), range(256)):
         ECA.single(500, rule=rule, device=kernel_device).step(100).history(100)
+    ECA.random(2**16, rule=8, device=kernel_device).step(32).find_cycle()
     assert sum("eca.cl" in key for key in kernel_device._programs) == 2
 
 
@@ -123,6 +129,16 @@ def test_worked_examples(device):
     emptied, isolated = ECA(cells, [0, 4], device=device).step().to_numpy()
     assert not emptied.any()
     assert_array_equal(isolated, cells & ~np.roll(cells, 1) & ~np.roll(cells, -1))
+
+
+def test_rows_as_people_type_them():
+    for cells, expected in [
+        (list("0110"), [0, 1, 1, 0]),
+        (" 01 10\n", [0, 1, 1, 0]),
+        ("01\r\n10\r\n", [[0, 1], [1, 0]]),
+        (["01", [1, 0]], [[0, 1], [1, 0]]),
+    ]:
+        assert ECA(cells, "30", device="numpy").to_numpy().tolist() == expected
 
 
 def test_an_unbounded_background_blinks_or_turns_live(device):

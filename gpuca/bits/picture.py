@@ -19,16 +19,23 @@ _FAINTEST = 48
 
 @dataclass(frozen=True)
 class Picture:
-    """Each square of `block` cells a side becomes a square of `zoom` pixels a side."""
+    """Each block of cells, (rows, columns), becomes a square of `zoom` pixels a side."""
 
     region: Region
-    block: int
+    block: tuple[int, int]
     zoom: int
 
     @classmethod
-    def fitted(cls, region: Region, magnify_to: int = 1024, reduce_to: int = 2048) -> "Picture":
-        side = max(region.shape)
-        return cls(region, ceil_div(side, reduce_to), min(max(magnify_to // side, 1), 32))
+    def fitted(
+        cls, region: Region, magnify_to: int = 1024, reduce_to: int = 2048, least_side: int = 0
+    ) -> "Picture":
+        """Blocks are square, unless that would reduce a side to fewer than `least_side` pixels."""
+        longest = max(region.shape)
+        block = ceil_div(longest, reduce_to)
+        tall, wide = (
+            min(block, max(side // least_side, 1)) if least_side else block for side in region.shape
+        )
+        return cls(region, (tall, wide), min(max(magnify_to // longest, 1), 32))
 
     @classmethod
     def scaled(cls, region: Region, scale: float | None) -> "Picture":
@@ -42,7 +49,7 @@ class Picture:
                 f"scale is pixels a cell: a whole number up to {_LARGEST_ZOOM}, or a fraction "
                 f"such as 1/16, not {scale}"
             )
-        picture = cls(region, block, zoom)
+        picture = cls(region, (block, block), zoom)
         if math.prod(picture.shape) > MOST_PIXELS or max(picture.shape) > png.LONGEST_SIDE:
             raise InputError(
                 f"a picture of {format_size(picture.shape)} pixels is too large; "
@@ -52,8 +59,8 @@ class Picture:
 
     @property
     def shape(self) -> tuple[int, int]:
-        rows, columns = (ceil_div(side, self.block) * self.zoom for side in self.region.shape)
-        return rows, columns
+        rows, columns = map(ceil_div, self.region.shape, self.block)
+        return rows * self.zoom, columns * self.zoom
 
 
 def block_sides(cells: int, block: int) -> NDArray[np.int64]:

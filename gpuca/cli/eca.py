@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from gpuca import ECA, Region
-from gpuca.cli.eca_report import as_sentences, summary
+from gpuca.cli.eca_report import as_object, as_sentences, summary
 from gpuca.cli.options import COLUMN, COUNT, RATIO, REGION, RULES, device_option, json_option
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
@@ -21,7 +21,7 @@ from gpuca.eca.diagram import as_text
 from gpuca.eca.entropy import checked_length
 from gpuca.eca.rows import columns_at
 from gpuca.eca.saving import Output
-from gpuca.eca.start import Start
+from gpuca.eca.start import WIDEST, Start
 from gpuca.errors import InputError
 from gpuca.media import npy, stills
 from gpuca.output import explaining_os_errors
@@ -36,7 +36,7 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
 @click.option(
     "--width", type=COUNT, metavar="N", help="[default: the start's, or what it can reach]"
 )
-@click.option("-g", "--generations", type=COUNT, metavar="N", help="[default: 32; 77 for a batch]")
+@click.option("-g", "--generations", type=COUNT, metavar="N", help="[default: 32; 77 for a list]")
 @click.option(
     "--boundary", default="torus", metavar="NAME", help="torus, dead, fixed or unbounded."
 )
@@ -120,10 +120,11 @@ def eca(
     chosen = open_device(device)
     announce(chosen, device)
     found: dict[str, Any] = {}
+    count = math.prod(plan.batch_shape)
     if cycle:
-        found["cycle"] = ECA.from_start(start, chosen).find_cycle(
-            10_000 if limit is None else limit
-        )
+        limit = 10_000 if limit is None else limit
+        with progress(2 * limit * count, "generations searched", plan.width, "cells") as report:
+            found["cycle"] = ECA.from_start(start, chosen).find_cycle(limit, report)
 
     def keep_history(rows: ECA, progress: Callable[[int], None]) -> None:
         found["history" if column is None else "column"] = rows.history(recorded, shown, progress)
@@ -134,7 +135,7 @@ def eca(
         for path in outputs
     ]
     recorders += [keep_history] if printed or (column is not None and not outputs) else []
-    cells = math.prod(plan.batch_shape) * (plan.width + len(covered)) // 2
+    cells = count * (plan.width + len(covered)) // 2
     for recorder in recorders or [None]:
         rows, started = None, perf_counter()  # the last run's rows make way for these
         rows = ECA.from_start(start, chosen)
@@ -147,8 +148,8 @@ def eca(
 
     results = summary(rows, found, cells * generations / seconds, seconds)
     if printed:
-        click.echo(as_text(found["history"]), err=as_json)
-    click.echo(json.dumps(results) if as_json else as_sentences(results))
+        click.echo(as_text(found["history"]).encode(), err=as_json)
+    click.echo(json.dumps(as_object(results)) if as_json else as_sentences(results))
 
 
 def _run(
@@ -194,22 +195,28 @@ def _start(
     **random: Any,
 ) -> Start:
     given = [name for name, value in random.items() if value is not None]
-    kind = (
-        typed[0].strip().lower() if len(typed) == 1 else "rows" if typed else "random" * bool(given)
-    )
+    typed = typed or ("random" if given else "single",)
+    kind = typed[0].strip().lower() if len(typed) == 1 else "rows"
     if given and kind != "random":
         raise click.UsageError(
             f"--{given[0]} is for a random start; leave out either it or --start"
         )
     reach = 2 * generations + 1
+    if width is None and kind == "single" and boundary.strip().lower() == "unbounded":
+        width = 1
+    if width is None and reach > WIDEST and kind in ("single", "random"):
+        raise click.UsageError("no row is wide enough for so many generations; give a --width")
     if kind == "random":
         density = 0.5 if random["density"] is None else random["density"]
         width = reach if width is None else width
         return Start.random(width, density, random["seed"], random["starts"], rule, boundary)
-    if kind in ("", "single"):
-        usual = 1 if boundary.strip().lower() == "unbounded" else reach
-        return Start.from_cells([1], rule, boundary, usual if width is None else width)
+    if kind == "single":
+        return Start.from_cells([1], rule, boundary, reach if width is None else width)
     if kind.endswith(".npy"):
         with explaining_os_errors("read", path := Path(typed[0])):
             return Start.from_cells(npy.read(path), rule, boundary, width)
+    if len(typed) == 1 and not kind[:1].isdigit() and kind.isascii():
+        raise click.UsageError(
+            f"--start takes single, random, a .npy file or a row such as 01011100, not {typed[0]!r}"
+        )
     return Start.from_cells(typed[0] if len(typed) == 1 else typed, rule, boundary, width)

@@ -1,48 +1,44 @@
 """What `gpuca eca` prints."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuca import ECA, Cycle, ElementaryRule
 
-_WIDEST_ROW_GIVEN, _MOST_DIGITS_SHOWN = 4096, 100
+_MOST_CELLS_GIVEN, _MOST_DIGITS_SHOWN, _MOST_ROWS_SHOWN = 1 << 20, 100, 256
 
 
-def summary(rows: ECA, found: dict[str, Any], rate: float, seconds: float) -> dict[str, Any]:
-    """The facts of one row stand at the top level; a batch's are listed in `rows`."""
-    count = math.prod(rows.shape[:-1])
-    rules = np.reshape(rows.rule, -1)
-    populations = np.reshape(rows.population, -1)
-    columns = {"population": populations.tolist(), "density": (populations / rows.width).tolist()}
-    if rows.width <= _WIDEST_ROW_GIVEN:
-        columns["cells"] = _digits(rows.to_numpy().reshape(count, -1))
+class Summary(NamedTuple):
+    of_run: dict[str, Any]
+    rules: list[int]
+    of_rows: dict[str, list[Any]]
+    """Each has a value for every row: all the starts of the first rule, then of the next."""
+    is_batch: bool
+
+
+def summary(rows: ECA, found: dict[str, Any], rate: float, seconds: float) -> Summary:
+    count, populations = math.prod(rows.shape[:-1]), np.reshape(rows.population, -1)
+    of_rows = {"population": populations.tolist(), "density": (populations / rows.width).tolist()}
+    if count * rows.width <= _MOST_CELLS_GIVEN:
+        of_rows["cells"] = _digits(rows.to_numpy().reshape(count, -1))
     if "column" in found:
-        columns["column"] = _digits(found["column"].reshape(-1, count).T)
+        of_rows["column"] = _digits(found["column"].reshape(-1, count).T)
     if "block_entropy" in found:
-        columns["block_entropy"] = np.reshape(found["block_entropy"], -1).tolist()
+        of_rows["block_entropy"] = np.reshape(found["block_entropy"], -1).tolist()
     if "cycle" in found:
-        columns["cycle"] = [each and each._asdict() for each in _flattened(found["cycle"])]
+        of_rows["cycle"] = [each and each._asdict() for each in _flattened(found["cycle"])]
+    of_run = {name: getattr(rows, name) for name in ("generation", "width", "boundary", "seed")}
+    of_run |= {"device": rows.device, "seconds": seconds, "cell_updates_per_second": rate}
+    return Summary(of_run, np.reshape(rows.rule, -1).tolist(), of_rows, len(rows.shape) > 1)
 
-    starts, known = count // len(rules), {n: _known(n) for n in set(rules.tolist())}
-    each = [
-        known[rules[index // starts]]
-        | {"start": index % starts}
-        | {name: values[index] for name, values in columns.items()}
-        for index in range(count)
-    ]
-    return {
-        "generation": rows.generation,
-        "width": rows.width,
-        "boundary": rows.boundary,
-        "seed": rows.seed,
-        **({"rows": each} if len(rows.shape) > 1 else each[0]),
-        "device": rows.device,
-        "seconds": seconds,
-        "cell_updates_per_second": rate,
-    }
+
+def as_object(results: Summary) -> dict[str, Any]:
+    known = [_known(rule) for rule in results.rules]
+    lists = {name: [each[name] for each in known] for name in known[0]} | results.of_rows
+    return results.of_run | {n: each if results.is_batch else each[0] for n, each in lists.items()}
 
 
 def _known(number: int) -> dict[str, Any]:
@@ -67,21 +63,27 @@ def _flattened(cycles: Any) -> list[Cycle | None]:
     )
 
 
-def as_sentences(results: dict[str, Any]) -> str:
-    facts = [f"width {results['width']}", results["boundary"]]
-    facts += [f"seed {results['seed']}"] if results["seed"] is not None else []
-    if rate := results["cell_updates_per_second"]:
+def as_sentences(results: Summary) -> str:
+    run, count = results.of_run, len(results.of_rows["population"])
+    facts = [f"width {run['width']}", run["boundary"]]
+    facts += [f"seed {run['seed']}"] if run["seed"] is not None else []
+    if rate := run["cell_updates_per_second"]:
         facts.append(f"{rate:.2e} cell updates/s")
-    heading = f"Generation {results['generation']} ({', '.join(facts)})"
-    if "rows" not in results:
-        return "\n".join([str(ElementaryRule(results["rule"])), heading, *_phrases(results)])
-    lines, several_starts = [heading], results["rows"][-1]["start"] > 0
-    for row in results["rows"]:
-        label = (
-            f"Rule {row['rule']:3}, class {row['class']}"
-            + f", start {row['start']}" * several_starts
+    lines, starts = (
+        [f"Generation {run['generation']} ({', '.join(facts)})"],
+        count // len(results.rules),
+    )
+    for index in range(min(count, _MOST_ROWS_SHOWN)):
+        rule = ElementaryRule(results.rules[index // starts])
+        phrases = _phrases({name: values[index] for name, values in results.of_rows.items()})
+        if not results.is_batch:
+            return "\n".join([str(rule), *lines, *phrases])
+        start = f", start {index % starts}" if starts > 1 else ""
+        lines.append(
+            f"Rule {rule.number:3}, class {rule.wolfram_class}{start}: {'; '.join(phrases)}"
         )
-        lines.append(f"{label}: {'; '.join(_phrases(row))}")
+    if count > _MOST_ROWS_SHOWN:
+        lines.append(f"... and {count - _MOST_ROWS_SHOWN:,} more rows, which --json gives")
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
 from gpuca.devices.base import HOST, Buffer, Device, Kernel, KernelDevice, Program
 from gpuca.devices.choice import DeviceStatus, list_devices, open_device, passed_over
+from gpuca.devices.host_memory import check_host_room
 
 __all__ = [
     "HOST",
@@ -11,6 +12,7 @@ __all__ = [
     "Kernel",
     "KernelDevice",
     "Program",
+    "check_host_room",
     "list_devices",
     "open_device",
     "passed_over",

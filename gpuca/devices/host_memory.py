@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from gpuca.errors import CapacityError
+from gpuca.quantities import format_bytes
+
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CONTROL_GROUPS = Path("/sys/fs/cgroup")
 
@@ -21,6 +24,15 @@ def host_memory() -> int:
     if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         limits.append(address_space)
     return min(limits)
+
+
+def check_host_room(what: str, size: int) -> None:
+    """For memory that a job needs on the host, whichever device it runs on."""
+    if size > host_memory():
+        raise CapacityError(
+            f"{what} needs {format_bytes(size)}, but this computer has only "
+            f"{format_bytes(host_memory())}; ask for less"
+        )
 
 
 def usable_cores() -> int:

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuca.devices import HOST, Device, open_device
+from gpuca.devices import HOST, Device, check_host_room, open_device
 from gpuca.eca import cycles, entropy
 from gpuca.eca.diagram import history_strips
 from gpuca.eca.populations import population_strips
-from gpuca.eca.rows import STRIP_CELLS, Report, Rows
+from gpuca.eca.rows import PACKED_STRIP_CELLS, Report, Rows
 from gpuca.eca.saving import Output
 from gpuca.eca.start import Cells, Rules, Start
 from gpuca.errors import CapacityError, InputError
 from gpuca.output import PathLike
-from gpuca.quantities import format_bytes, whole_number
+from gpuca.quantities import check_progress, format_bytes, whole_number
 
 MOST_GENERATIONS = 2**60
 
@@ -75,11 +75,11 @@ class ECA:
     def _begin(self, start: Start, device: str | Device | None) -> None:
         self._plan, self._seed, starts = start.plan, start.seed, start.plan.starts
         rules, boundary, width = self._plan.rules, self._plan.boundary, self._plan.width
-        HOST.check_room("a batch of that many rows", 32 * rules.size * starts)
+        check_host_room("a batch of that many rows", 32 * rules.size * starts)
         self._rows = Rows(open_device(device), np.repeat(rules, starts), boundary, width)
         start.fill(grid := self._rows.grid)
         if rules.size > 1:
-            for tile in self._rows.region()._replace(rows=starts).tiles(STRIP_CELLS):
+            for tile in self._rows.region()._replace(rows=starts).tiles(PACKED_STRIP_CELLS):
                 words = grid.read(tile)
                 for top in range(tile.top + starts, len(self._rows.rules), starts):
                     grid.write(tile._replace(top=top), words)
@@ -136,7 +136,7 @@ class ECA:
     def to_numpy(self, columns: range | None = None) -> NDArray[np.uint8]:
         """The cells, as uint8."""
         region = self._rows.region(self._columns(0, columns, recorded=False))
-        HOST.check_room("an array of those cells", 2 * math.prod(region.shape))
+        check_host_room("an array of those cells", 2 * math.prod(region.shape))
         return self._rows.grid.cells(region).reshape(*self._plan.batch_shape, -1)
 
     def history(
@@ -186,14 +186,23 @@ class ECA:
         length = entropy.checked_length(length, self.width)
         return self._per_row(entropy.block_entropies(self._rows, length))
 
-    def find_cycle(self, limit: int = 10_000) -> Any:
+    def find_cycle(self, limit: int = 10_000, progress: Report | None = None) -> Any:
         """The Cycle that the row falls into from now, or None. A batch gives lists of them.
 
         It finds any whose transient and steps are both within `limit`, and does not advance.
+        `progress` is told how much is done, of twice `limit` for each row.
         """
-        limit, found = whole_number(limit, "the limit", 1, 2**58), []
+        check_progress(progress)
+        limit = whole_number(limit, "the limit", 1, 2**58)
+        found: list[cycles.Cycle | None] = []
+
+        def report(searched: int) -> None:
+            if progress is not None:
+                progress(len(found) * 2 * limit + searched)
+
         for row in range(len(self._rows.rules)):
-            found.append(cycles.find_cycle(self._rows.copy(row), limit))
+            report(0)
+            found.append(cycles.find_cycle(self._rows.copy(row), limit, report))
         return np.fromiter(found, object).reshape(self._plan.batch_shape).tolist()
 
     def __getstate__(self) -> tuple[Any, ...]:

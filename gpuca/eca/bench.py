@@ -8,7 +8,8 @@ from gpuca.devices import HOST, Device
 from gpuca.eca.automaton import ECA
 from gpuca.measuring import Measurement, best_seconds, require_equal
 
-_CHECKED_WIDTH, _CHECKED_GENERATIONS = 100_003, 40
+# Enough updates for one rule to get the kernel of its own.
+_CHECKED_WIDTH, _CHECKED_GENERATIONS = 1_000_003, 600
 
 
 def measure(device: Device, seconds: float) -> Iterator[Measurement]:
@@ -20,7 +21,10 @@ def measure(device: Device, seconds: float) -> Iterator[Measurement]:
         ("record and count", [30], ECA.populations, 256),
     ]
     for kernel, rule, run, generations in cases:
-        checked = [ECA.random(_CHECKED_WIDTH, 0.5, 1, rule=rule, device=d) for d in (device, HOST)]
+        checked = [
+            ECA.random(_CHECKED_WIDTH // len(rule), 0.5, 1, rule=rule, device=d)
+            for d in (device, HOST)
+        ]
         ours, reference = (each.step(_CHECKED_GENERATIONS).history(3) for each in checked)
         require_equal(ours, reference, kernel, device.name)
 

@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gpuca.bits.packing import Cells
-from gpuca.devices import HOST
+from gpuca.bits.packing import Cells, Words, unpack
+from gpuca.devices import check_host_room
 from gpuca.eca.engine import backgrounds
-from gpuca.eca.rows import Rows
+from gpuca.eca.rows import Report, Rows
 
 _FIRST_SPAN, _GROWTH = 64, 4
 _STRIP_CELLS = 1 << 22
@@ -34,17 +35,21 @@ class _Look(NamedTuple):
     background: int
 
 
-def find_cycle(start: Rows, limit: int) -> Cycle | None:
-    """For one row, which is left as it is."""
-    HOST.check_room(
+def find_cycle(start: Rows, limit: int, report: Report) -> Cycle | None:
+    """For one row, which is left as it is. `report` is told the generation reached."""
+    check_host_room(
         "comparing rows that wide", 6 * len(start.columns(start.generation + 2 * limit))
     )
     # If the transient is over by `span` and the steps are no more, the row then will come back.
     rows, span = start.copy(), min(_FIRST_SPAN, limit)
+
+    def tell(_done: int) -> None:
+        report(rows.generation - start.generation)
+
     while True:
-        rows.advance(max(start.generation + span - rows.generation, 0))
+        rows.advance(max(start.generation + span - rows.generation, 0), tell)
         settled, reference = rows.generation - start.generation, _look_now(rows)
-        if found := _first_return(rows, reference, span):
+        if found := _first_return(rows, reference, span, tell):
             break
         if span == limit:
             return None
@@ -57,9 +62,12 @@ def find_cycle(start: Rows, limit: int) -> Cycle | None:
     return Cycle(_transient(start, steps, settled), period, steps, shift)
 
 
-def _first_return(rows: Rows, reference: _Look, span: int) -> tuple[int, int] | None:
+def _first_return(
+    rows: Rows, reference: _Look, span: int, report: Report
+) -> tuple[int, int] | None:
     now, columns = rows.generation, rows.columns(rows.generation + span)
     population = reference.cells.count(1)
+    pairs = _live_pairs(rows.grid.packed(rows.region()), len(rows.columns()))
     for strip in rows.recorded(span, columns, _STRIP_CELLS):
         # Only rows with the right population, which the device counts, are looked at closely.
         counts, steps = (
@@ -69,12 +77,27 @@ def _first_return(rows: Rows, reference: _Look, span: int) -> tuple[int, int] | 
         if rows.boundary == "unbounded":
             counts = np.where(backgrounds(rows.rules, now + steps), len(columns) - counts, counts)
         if len(candidates := np.flatnonzero((counts == population) & (steps > 0))):
-            cells = strip.grid.cells(strip.region)
-            for index, step in zip(candidates.tolist(), steps[candidates].tolist(), strict=True):
-                look = _look(rows, cells[index], columns, now + step)
+            words = strip.grid.packed(strip.region)[candidates]
+            likely = np.ones(len(words), bool)
+            if rows.boundary != "unbounded":  # some rules conserve the population
+                likely = _live_pairs(words, len(columns)) == pairs
+            for cells, step in zip(
+                unpack(words[likely], len(columns)), steps[candidates][likely].tolist(), strict=True
+            ):
+                look = _look(rows, cells, columns, now + step)
                 if (shift := _shift(rows.boundary, reference, look)) is not None:
                     return step, shift
+        report(0)
     return None
+
+
+def _live_pairs(words: Words, width: int) -> NDArray[np.uint64]:
+    """In each row, taken as a ring, the live cells whose right neighbour is alive."""
+    neighbours = words >> 1
+    neighbours[:, :-1] |= words[:, 1:] << 63
+    neighbours[:, -1] |= (words[:, 0] & 1) << (width - 1) % 64
+    pairs: NDArray[np.uint64] = np.bitwise_count(words & neighbours).sum(axis=1, dtype=np.uint64)
+    return pairs
 
 
 def _transient(start: Rows, steps: int, settled: int) -> int:

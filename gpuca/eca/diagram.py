@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpuca.bits.grid import edges_every
 from gpuca.bits.packing import Cells
 from gpuca.bits.picture import Picture, block_sides, brightness
-from gpuca.eca.rows import STRIP_CELLS, Report, Rows, Strip
+from gpuca.eca.rows import PACKED_STRIP_CELLS, Report, Rows, Strip
 
 _STRIP_PIXELS = 1 << 22
 _HALF_BLOCKS = np.array(list(" \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"))
@@ -28,31 +28,31 @@ def pixel_strips(
     rows: Rows, picture: Picture, columns: range, report: Report | None
 ) -> Iterator[Grey]:
     """Each is (rows of pixels, rows of the batch, columns of pixels)."""
-    generations, block, zoom = picture.region.rows - 1, picture.block, picture.zoom
-    if block == 1:
+    generations, (tall, wide), zoom = picture.region.rows - 1, picture.block, picture.zoom
+    if tall == wide == 1:
         for cells in history_strips(rows, generations, columns, report, _STRIP_PIXELS // zoom**2):
             pixels = (cells ^ 1) * np.uint8(255)
             yield pixels if zoom == 1 else pixels.repeat(zoom, 2).repeat(zoom, 0)
         return
 
-    widths = block_sides(len(columns), block)
+    widths = block_sides(len(columns), wide)
     unfinished = np.zeros((len(rows.rules), len(widths)), np.int64)
-    cells_at_once = min(STRIP_CELLS, _STRIP_PIXELS // 4 * block)
+    cells_at_once = min(PACKED_STRIP_CELLS, _STRIP_PIXELS // 4 * wide)
     for strip in rows.recorded(generations, columns, cells_at_once, report):
         end = strip.first + strip.generations
-        edges = np.maximum(edges_every(block, strip.first // block * block, end), strip.first)
-        counts = _band_counts(strip, edges - strip.first, block)
+        edges = np.maximum(edges_every(tall, strip.first // tall * tall, end), strip.first)
+        counts = _band_counts(strip, edges - strip.first, wide)
         counts[0] += unfinished
-        finished = len(counts) - bool(end % block and end <= generations)
+        finished = len(counts) - bool(end % tall and end <= generations)
         unfinished = counts[finished:].sum(axis=0)
-        heights = (edges[1 : finished + 1] - 1) % block + 1
+        heights = (edges[1 : finished + 1] - 1) % tall + 1
         yield 255 - brightness(counts[:finished] / (heights[:, None, None] * widths))
 
 
-def _band_counts(strip: Strip, edges: NDArray[np.int64], block: int) -> NDArray[np.int64]:
+def _band_counts(strip: Strip, edges: NDArray[np.int64], wide: int) -> NDArray[np.int64]:
     """Live cells by band of generations, row of the batch, and block of columns."""
     region = strip.region
-    across = edges_every(block, region.left, region.right)
+    across = edges_every(wide, region.left, region.right)
     if region.rows == strip.generations:
         return strip.grid.counts_between(edges, across)[:, None]
     counts = strip.grid.counts_between(np.arange(region.rows + 1), across)

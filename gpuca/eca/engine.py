@@ -41,7 +41,7 @@ class Pass(NamedTuple):
 class Engine(Protocol):
     def grid(self, rows: int, cells: int) -> Grid: ...
 
-    def best_depth(self, cells: int) -> int:
+    def best_depth(self, cells: int, records: bool) -> int:
         """For rows that wide."""
 
     def expect(self, cells: int, generations: int) -> None:

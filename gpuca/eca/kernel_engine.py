@@ -15,7 +15,8 @@ from gpuca.quantities import ceil_div
 FILES = ("words.h", "lanes.h", "interleave.h", "eca.cl")
 
 # A kernel made for one rule is several times faster, and takes a second to compile.
-_LONG_ROW, _SEVERAL_GENERATIONS, _MANY_UPDATES = 1 << 16, 32, 10**10
+# It is made once long rows have had the first number of updates, or short ones the second.
+_LONG_ROW, _UPDATES_OF_LONG_ROWS, _UPDATES_OF_SHORT_ROWS = 1 << 16, 1 << 29, 1 << 35
 
 # Rough costs, in generations of one team: loading and storing a tile, and a launch.
 _TRANSFER_COST, _LAUNCH_COST = 64, 4096
@@ -97,12 +98,12 @@ class KernelEngine:
 
     def expect(self, cells: int, generations: int) -> None:
         self._updates += max(self._rows * cells, self._shape.team_cells) * generations
-        long_job = self._rows * cells >= _LONG_ROW and generations >= _SEVERAL_GENERATIONS
-        if long_job or self._updates >= _MANY_UPDATES:
+        is_long = self._rows * cells >= _LONG_ROW
+        if self._updates >= (_UPDATES_OF_LONG_ROWS if is_long else _UPDATES_OF_SHORT_ROWS):
             self._compiled_rule = self._only_rule
 
-    def best_depth(self, cells: int) -> int:
-        resident = self._kernel(records=False).resident_groups
+    def best_depth(self, cells: int, records: bool) -> int:
+        resident = self._kernel(records).resident_groups  # first, as it may change the shape
         # A long row's exact length hardly matters, and an unbounded one changes with every pass.
         rounded = whole_quads(cells) if cells < _LONG_ROW else cells // 8192 * 8192
         return best_depth(self._shape, rounded, self._rows, resident)

@@ -27,7 +27,7 @@ class NumpyEngine:
     def expect(self, cells: int, generations: int) -> None:
         pass
 
-    def best_depth(self, cells: int) -> int:
+    def best_depth(self, cells: int, records: bool) -> int:
         return 512 if len(self._rules) == 1 or cells > 8192 else 64
 
     def run(self, work: Pass) -> None:

@@ -17,8 +17,7 @@ from gpuca.region import Region
 
 Report = Callable[[int], None]
 
-# Of a strip that stays on the device, packed.
-STRIP_CELLS = 1 << 27
+PACKED_STRIP_CELLS = 1 << 27
 
 
 class State(NamedTuple):
@@ -54,7 +53,7 @@ class Rows:
     ) -> None:
         """The rows are empty. `width` is what they had at generation 0."""
         self.device, self.rules, self.boundary, self.start_width = device, rules, boundary, width
-        self._pacer = Pacer(device.wait)
+        self._pacer, self._may_specialise = Pacer(device.wait), True
         self._check_room(generation)
         self._engine: Engine = (
             KernelEngine(device, rules, boundary, self._pacer)
@@ -84,12 +83,13 @@ class Rows:
         return Region(0, left, len(self.rules), len(columns))
 
     def copy(self, row: int | None = None) -> "Rows":
-        """Of every row, or of one."""
+        """Of every row, or of one, for a search. No kernel is compiled for its rule."""
         picked = slice(None) if row is None else slice(row, row + 1)
         twin = Rows(
             self.device, self.rules[picked], self.boundary, self.start_width, self.generation
         )
-        for tile in twin.region().tiles(STRIP_CELLS):
+        twin._may_specialise = False
+        for tile in twin.region().tiles(PACKED_STRIP_CELLS):
             twin.grid.write(tile, self.grid.read(tile._replace(top=tile.top + (row or 0))))
         return twin
 
@@ -98,7 +98,7 @@ class Rows:
         start = self.generation
         self._prepare(generations, generations)
         while left := start + generations - self.generation:
-            self._step(min(left, self._engine.best_depth(self.region().right)))
+            self._step(min(left, self._engine.best_depth(self.region().right, records=False)))
             self._report(report, start)
         self.device.wait()
 
@@ -106,7 +106,7 @@ class Rows:
         self,
         generations: int,
         columns: range,
-        cells: int = STRIP_CELLS,
+        cells: int = PACKED_STRIP_CELLS,
         report: Report | None = None,
     ) -> Iterator[Strip]:
         """Advance, giving those columns now and after each step, about `cells` at a time."""
@@ -122,8 +122,8 @@ class Rows:
         for first in range(0, generations + 1, tallest):
             height, done = min(tallest, generations + 1 - first), 0
             while done < height:
-                widths = (self.region().right, right)
-                depth = min(height - done, *map(self._engine.best_depth, widths))
+                stepping = self._engine.best_depth(self.region().right, records=False)
+                depth = min(height - done, stepping, self._engine.best_depth(right, records=True))
                 aligned = self.region(columns).left - left
                 self._engine.run(
                     Pass(self._span(), self.generation, depth, aligned, strip, done * rows)
@@ -138,7 +138,8 @@ class Rows:
         end = self.generation + generations
         if self._stored(end).stop > self._state.spare.shape[1]:
             self._check_room(end)
-        self._engine.expect(len(self.columns(end)), costly_generations)
+        if self._may_specialise:
+            self._engine.expect(len(self.columns(end)), costly_generations)
 
     def _step(self, depth: int) -> None:
         current, spare, now = self._state

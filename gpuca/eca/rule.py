@@ -19,11 +19,16 @@ def rule_number(value: object) -> int:
     if isinstance(value, ElementaryRule):
         return value.number
     try:
-        return whole_number(value, "the rule", 0, 255)
+        return whole_number(
+            int(value) if isinstance(value, str) and value.isdecimal() else value,
+            "the rule",
+            0,
+            255,
+        )
     except InputError:
         raise InputError(
             f"an elementary rule is a number from 0 to 255, not {value!r:.40}; for every rule, "
-            "give `all`, or range(256) in Python"
+            "give `all` in a command, or range(256) in Python"
         ) from None
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gpuca.bits.picture import Picture
-from gpuca.devices import HOST
+from gpuca.devices import check_host_room
 from gpuca.eca.atlas import atlas
 from gpuca.eca.diagram import history_strips, pixel_strips
 from gpuca.eca.populations import population_strips
@@ -17,8 +17,8 @@ from gpuca.output import PathLike, as_path, check_writable, checked_suffix, repl
 from gpuca.region import Region
 
 _MOST_PANELS = 1024
-# A panel of an atlas is magnified up to the first side, and reduced to the second.
-_PANEL_SIDES = 160, 320
+# A diagram is magnified up to the first side, and reduced to the second, but not below the third.
+_SCREEN_SIDES, _PANEL_SIDES = (1024, 2048, 256), (160, 320, 64)
 
 
 class Output:
@@ -34,21 +34,20 @@ class Output:
         rows, whole = math.prod(plan.batch_shape), Region(0, 0, generations + 1, len(columns))
         if self._format == ".npy":
             check_writable(self._path, rows * math.prod(whole.shape))
-            HOST.check_room("one generation", 2 * rows * len(columns))
+            check_host_room("one generation", 2 * rows * len(columns))
         elif self._format == ".csv":
             check_writable(self._path, 8 * rows * whole.rows)
-        elif not plan.batch_shape:
-            self._picture = Picture.scaled(whole, scale)
-            HOST.check_room(
-                "a row of that picture", 8 * self._picture.shape[1] * self._picture.zoom
-            )
         elif rows > _MOST_PANELS:
             raise InputError(f"an atlas holds at most {_MOST_PANELS:,} diagrams, not {rows:,}")
         else:
-            fitted = Picture.fitted(whole, *_PANEL_SIDES)
-            self._picture = fitted if scale is None else Picture.scaled(whole, scale)
-            # Each pixel is held as grey, in a panel, and twice in the sheet.
-            HOST.check_room("that atlas", 12 * rows * max(self._picture.shape) ** 2)
+            fitted = Picture.fitted(whole, *(_PANEL_SIDES if plan.batch_shape else _SCREEN_SIDES))
+            self._picture = picture = fitted if scale is None else Picture.scaled(whole, scale)
+            height, width = picture.shape
+            # A reduced pixel is worked out in several arrays of 8-byte numbers.
+            each = 8 * picture.zoom if picture.block == (1, 1) else 64
+            check_host_room("a row of that picture", each * rows * width)
+            if plan.batch_shape:  # each pixel is held as grey, in a panel, and twice in the sheet
+                check_host_room("that atlas", 12 * rows * (height + 128) * (width + 256))
 
     def write(self, rows: Rows, report: Report | None) -> None:
         if self._format == ".npy":

@@ -102,9 +102,12 @@ def _rules(rule: Rules) -> NDArray[np.uint8]:
 def _as_array(cells: Cells) -> NDArray[Any]:
     rows: Any = cells
     if isinstance(cells, str):
-        rows = typed_row(cells)
+        lines = [typed_row(line) for line in cells.splitlines() if line.strip()]
+        rows = lines[0] if len(lines) == 1 else lines
     elif isinstance(cells, list | tuple) and cells and isinstance(cells[0], str):
         rows = [typed_row(row) if isinstance(row, str) else row for row in cells]
+        if all(isinstance(row, str) and len(row) == 1 for row in cells):  # as from list("0110")
+            rows = np.concatenate(rows)
     try:
         array = np.asarray(rows)
     except ValueError:

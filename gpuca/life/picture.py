@@ -17,7 +17,7 @@ def write_png(file: BinaryIO, picture: Picture, grid: Grid) -> None:
 
 
 def _strips(picture: Picture, grid: Grid) -> Iterator[NDArray[np.uint8]]:
-    block, zoom = picture.block, picture.zoom
+    (block, _), zoom = picture.block, picture.zoom
     for strip in picture.region.strips(STRIP_CELLS // 4 * block**2 // zoom**2, multiple=block):
         if block == 1:
             yield (grid.cells(strip) * 255).repeat(zoom, 1).repeat(zoom, 0)

@@ -43,7 +43,7 @@ class Sheet:
         for index, (path, picture) in enumerate(self._pictures.items()):
             so_far = after(index * picture.pixel_count, progress)
             thumbnails[picture.recipe.view.word] = self._write_one(path, picture, so_far)
-        sheet = contact_sheet(thumbnails)
+        sheet = contact_sheet(list(thumbnails.items()))
         rows, columns, _ = sheet.shape
         stills.write(self._path, Header((rows, columns), in_colour=True), [sheet])
         facts = [{"file": str(path), **picture.facts()} for path, picture in self._pictures.items()]

@@ -1,7 +1,7 @@
 """Small pictures in a grid, each with a label under it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,20 +12,20 @@ _PAPER, _INK = "#FAF8F4", "#1C1C22"
 _NARROWEST_CELL = 96
 
 
-def contact_sheet(pictures: Mapping[str, Pixels], columns: int | None = None) -> Pixels:
-    """From 8-bit grey or sRGB pictures of one shape, by label."""
+def contact_sheet(pictures: Sequence[tuple[str, Pixels]], columns: int | None = None) -> Pixels:
+    """From 8-bit grey or sRGB pictures of one shape, each after its label."""
     from PIL import Image, ImageDraw, ImageFont
 
-    height, width = next(iter(pictures.values())).shape[:2]
+    height, width = pictures[0][1].shape[:2]
     cell = max(width, _NARROWEST_CELL)
-    gap = max(cell // 16, 12)
+    gap = max(min(cell, 4 * height) // 16, 12)
     font = ImageFont.load_default(gap)
     across, down = cell + gap, height + 5 * gap // 2
     columns = columns or min(math.ceil(math.sqrt(len(pictures) * 1.5)), len(pictures))
     size = (gap + columns * across, gap // 2 + ceil_div(len(pictures), columns) * down)
     sheet = Image.new("RGB", size, _PAPER)
     draw = ImageDraw.Draw(sheet)
-    for index, (label, pixels) in enumerate(pictures.items()):
+    for index, (label, pixels) in enumerate(pictures):
         middle, top = gap + index % columns * across + cell // 2, gap + index // columns * down
         sheet.paste(Image.fromarray(pixels), (middle - width // 2, top))
         while font.getlength(label) > cell:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.devices import HOST
+from gpuca.devices import check_host_room
 from gpuca.errors import CapacityError, InputError
 from gpuca.tierra.machine.slicer import PHOTON, QUEUE
 from gpuca.tierra.parameters import BIRTH_OPERATORS, Parameters
@@ -99,7 +99,7 @@ def _tables(rules: Records, values: Parameters) -> NDArray[np.uint64]:
         raise CapacityError(f"a batch may have at most {_MOST_POWERS:,} values of SlicePow")
     users = [powered & (values["SlicePow"] == power) for power in powers]
     lengths = [int(values["SoupSize"][using].max()) + 1 for using in users]
-    HOST.check_room("the table of SlicePow's powers", 2 * 8 * sum(lengths))
+    check_host_room("the table of SlicePow's powers", 2 * 8 * sum(lengths))
     for power, using, sizes in zip(powers, users, lengths, strict=True):
         exact = np.minimum(np.arange(sizes, dtype=float) ** power, _LARGEST_POWER)
         # A power that is whole must not come out just below itself on some processors.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.devices import HOST, Device
+from gpuca.devices import Device, check_host_room
 from gpuca.tierra.engine import Arena, Engine, HostArena
 from gpuca.tierra.state import PAGE, Bytes, Layout, Records, enlarged
 
@@ -43,7 +43,7 @@ def check_room(device: Device, sizes: NDArray[np.int64]) -> None:
     device.check_room("one soup", int(sizes.max() / _SHARE_OF_DEVICE))
     total = int(sizes.sum() * (1 + _SPARE))
     if not device.is_gpu or total > device.memory() * _SHARE_OF_DEVICE:
-        HOST.check_room(f"a batch of {len(sizes):,} soups", total)
+        check_host_room(f"a batch of {len(sizes):,} soups", total)
 
 
 class Waves:
@@ -115,7 +115,7 @@ class Waves:
         held = sum(
             wave.size for wave in self._waves if not (wave.on_device and self._device.is_gpu)
         )
-        HOST.check_room("giving a soup larger tables", held + int(sizes.sum()))
+        check_host_room("giving a soup larger tables", held + int(sizes.sum()))
         packed = list(self._packed(old.soups, sizes))
         for wave, offsets in packed:
             for soup, offset in zip(wave.soups, offsets.tolist(), strict=True):
