@@ -38,7 +38,12 @@ typedef uint u32;
 typedef ulong u64;
 typedef long i64;
 
+#if GROUP_SIZE == 1
+// Without the hint, Intel's compiler takes ten times as long, trying to vectorise across one item.
+#define KERNEL __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(uint4))) void
+#else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#endif
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define CONSTANT __constant
