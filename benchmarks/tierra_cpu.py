@@ -31,6 +31,7 @@ NO_CHANCE = dict.fromkeys(
 OTHER_CASES = {
     "one soup": (1, 0, 50, {}),
     "10,000 soups": (10_000, 0, 2, {}),
+    "500 soups, some of which grow": (500, 0, 50, {}),
     "random preference, copy errors": (SOUPS, 0, 20, {"MalMode": 2, "GenPerMovMut": 8}),
     "photons": (SOUPS, 0, 10, {"SliceStyle": 1}),
     "SoupSize 600,000, full": (4, 20, 30, {"SoupSize": 600_000}),

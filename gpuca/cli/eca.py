@@ -13,7 +13,16 @@ import numpy as np
 
 from gpuca import ECA, Region
 from gpuca.cli.eca_report import as_object, as_sentences, summary
-from gpuca.cli.options import COLUMN, COUNT, RATIO, REGION, RULES, device_option, json_option
+from gpuca.cli.options import (
+    COLUMN,
+    COUNT,
+    RATIO,
+    RULES,
+    device_option,
+    json_option,
+    region_option,
+    scale_option,
+)
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
 from gpuca.eca.automaton import MOST_GENERATIONS
@@ -58,8 +67,8 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
     type=click.Path(path_type=Path),
     help="A picture (.png, .tif), the history (.npy) or densities (.csv). May be repeated.",
 )
-@click.option("--region", type=REGION, metavar="WxH+X+Y", help="Write or print only this part.")
-@click.option("--scale", type=RATIO, metavar="S", help="A picture's pixels a cell: 4, 1, 1/16...")
+@region_option
+@scale_option
 @click.option("--print", "printed", is_flag=True, help="Draw the history in the terminal.")
 @click.option("--column", type=COLUMN, metavar="X|centre", help="Follow one column alone.")
 @click.option("--entropy", type=COUNT, metavar="K", help="Of the last row's blocks of K cells.")

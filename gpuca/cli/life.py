@@ -9,7 +9,15 @@ from typing import Any
 import click
 
 from gpuca import Life, Region
-from gpuca.cli.options import COUNT, RATIO, REGION, SIZE, device_option, json_option
+from gpuca.cli.options import (
+    COUNT,
+    RATIO,
+    SIZE,
+    device_option,
+    json_option,
+    region_option,
+    scale_option,
+)
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
 from gpuca.life.loading import load
@@ -40,8 +48,8 @@ _MOST_PRINTED_CELLS = 1 << 20
     type=click.Path(path_type=Path),
     help="A .png, .rle or .npy file to write. May be repeated.",
 )
-@click.option("--region", type=REGION, metavar="WxH+X+Y", help="Write or print only this part.")
-@click.option("--scale", type=RATIO, metavar="S", help="A picture's pixels a cell: 4, 1, 1/16...")
+@region_option
+@scale_option
 @click.option("--neighbours", is_flag=True, help="Print each cell's count of live neighbours.")
 @device_option
 @json_option

@@ -91,4 +91,10 @@ device_option = click.option(
     metavar="NAME",
     help="cuda, cuda:N, opencl, opencl:N or numpy.  [default: GPUCA_DEVICE, or the best]",
 )
+region_option = click.option(
+    "--region", type=REGION, metavar="WxH+X+Y", help="Write or print only this part."
+)
+scale_option = click.option(
+    "--scale", type=RATIO, metavar="S", help="A picture's pixels a cell: 4, 1, 1/16..."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
