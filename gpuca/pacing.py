@@ -14,6 +14,12 @@ _FIRST_ALLOWANCE = 1 << 22
 _FASTEST_GROWTH = 8
 
 
+def next_allowance(allowance: int, done: int, seconds: float) -> int:
+    """The work that fits in TARGET_SECONDS, given that `done` took `seconds`."""
+    fitting = int(done * TARGET_SECONDS / max(seconds, 1e-9))
+    return max(1, min(fitting, allowance * _FASTEST_GROWTH))
+
+
 class Pacer:
     """Calls `wait` about every TARGET_SECONDS, learning how much work that is."""
 
@@ -49,6 +55,5 @@ class Pacer:
     def _catch_up(self) -> None:
         self._wait()
         now = perf_counter()
-        fitting = int(self._queued * TARGET_SECONDS / max(now - self._since, 1e-9))
-        self._allowance = max(1, min(fitting, self._allowance * _FASTEST_GROWTH))
+        self._allowance = next_allowance(self._allowance, self._queued, now - self._since)
         self._queued, self._since, self._has_waited = 0, now, True

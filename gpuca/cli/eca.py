@@ -26,6 +26,7 @@ from gpuca.cli.options import (
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
 from gpuca.eca.automaton import MOST_GENERATIONS
+from gpuca.eca.cycles import USUAL_LIMIT
 from gpuca.eca.diagram import as_text
 from gpuca.eca.entropy import checked_length
 from gpuca.eca.rows import columns_at
@@ -74,7 +75,10 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
 @click.option("--entropy", type=COUNT, metavar="K", help="Of the last row's blocks of K cells.")
 @click.option("--cycle", is_flag=True, help="Find the transient, the period and the shift.")
 @click.option(
-    "--limit", type=COUNT, metavar="N", help="The longest that --cycle finds.  [default: 10000]"
+    "--limit",
+    type=COUNT,
+    metavar="N",
+    help=f"The longest that --cycle finds.  [default: {USUAL_LIMIT}]",
 )
 @device_option
 @json_option
@@ -131,7 +135,7 @@ def eca(
     found: dict[str, Any] = {}
     count = math.prod(plan.batch_shape)
     if cycle:
-        limit = 10_000 if limit is None else limit
+        limit = USUAL_LIMIT if limit is None else limit
         with progress(2 * limit * count, "generations searched", plan.width, "cells") as report:
             found["cycle"] = ECA.from_start(start, chosen).find_cycle(limit, report)
 

@@ -186,7 +186,7 @@ class ECA:
         length = entropy.checked_length(length, self.width)
         return self._per_row(entropy.block_entropies(self._rows, length))
 
-    def find_cycle(self, limit: int = 10_000, progress: Report | None = None) -> Any:
+    def find_cycle(self, limit: int = cycles.USUAL_LIMIT, progress: Report | None = None) -> Any:
         """The Cycle that the row falls into from now, or None. A batch gives lists of them.
 
         It finds any whose transient and steps are both within `limit`, and does not advance.

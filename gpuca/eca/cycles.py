@@ -11,6 +11,8 @@ from gpuca.devices import check_host_room
 from gpuca.eca.engine import backgrounds
 from gpuca.eca.rows import Report, Rows
 
+USUAL_LIMIT = 10_000
+
 _FIRST_SPAN, _GROWTH = 64, 4
 _STRIP_CELLS = 1 << 22
 

@@ -82,15 +82,13 @@ class Rows:
         left = columns.start + self._origin(self.generation)
         return Region(0, left, len(self.rules), len(columns))
 
-    def copy(self, row: int | None = None) -> "Rows":
-        """Of every row, or of one, for a search. No kernel is compiled for its rule."""
-        picked = slice(None) if row is None else slice(row, row + 1)
-        twin = Rows(
-            self.device, self.rules[picked], self.boundary, self.start_width, self.generation
-        )
+    def copy(self, row: int = 0) -> "Rows":
+        """One row, for a search. No kernel is compiled for its rule."""
+        rule = self.rules[row : row + 1]
+        twin = Rows(self.device, rule, self.boundary, self.start_width, self.generation)
         twin._may_specialise = False
         for tile in twin.region().tiles(PACKED_STRIP_CELLS):
-            twin.grid.write(tile, self.grid.read(tile._replace(top=tile.top + (row or 0))))
+            twin.grid.write(tile, self.grid.read(tile._replace(top=row)))
         return twin
 
     def advance(self, generations: int, report: Report | None = None) -> None:

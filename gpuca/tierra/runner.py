@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpuca.devices import Device, KernelDevice
 from gpuca.interrupts import deferred_signals
-from gpuca.pacing import TARGET_SECONDS
+from gpuca.pacing import TARGET_SECONDS, next_allowance
 from gpuca.tierra.engine import Engine
 from gpuca.tierra.figures import Figures
 from gpuca.tierra.kernel_engine import KernelEngine
@@ -24,7 +24,6 @@ from gpuca.tierra.waves import Waves, body_sizes, check_room
 _MILLIONS_A_TURN = 50
 
 _LEAST_EFFORT, _MOST_EFFORT = 1 << 12, 1 << 30
-_FASTEST_GROWTH = 8
 
 Clocks = NDArray[np.int64]
 
@@ -124,8 +123,7 @@ class Runner:
 
     def _learn(self, spent: NDArray[np.uint32], seconds: float) -> None:
         done = max(int(spent.max()), int(spent.sum()) // self.engine.side_by_side)
-        fitting = int(done * TARGET_SECONDS / max(seconds, 1e-9))
+        fitting = next_allowance(self._effort, done, seconds)
         # A brief launch is mostly overhead, and does not show that the device has slowed.
         if fitting > self._effort or seconds > TARGET_SECONDS:
-            most = min(self._effort * _FASTEST_GROWTH, _MOST_EFFORT)
-            self._effort = min(max(fitting, _LEAST_EFFORT), most)
+            self._effort = min(max(fitting, _LEAST_EFFORT), _MOST_EFFORT)

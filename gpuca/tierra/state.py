@@ -70,9 +70,6 @@ class Layout:
     def parts(self, body: Bytes) -> dict[str, Bytes]:
         return {name: body[extent] for name, extent in _extents(self).items()}
 
-    def extent(self, part: str) -> slice:
-        return _extents(self)[part]
-
 
 @cache
 def _extents(layout: Layout) -> dict[str, slice]:

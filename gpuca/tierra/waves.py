@@ -30,6 +30,10 @@ class Wave:
     arena: Arena
     on_device: bool
 
+    def move_to(self, arena: Arena, on_device: bool) -> None:
+        arena.write(0, self.arena.read(0, self.used))
+        self.arena, self.on_device = arena, on_device
+
 
 def body_sizes(records: Records) -> NDArray[np.int64]:
     rules = records["rules"]
@@ -79,10 +83,8 @@ class Waves:
         if not wave.on_device:
             for other in reversed(self._waves):
                 if other.on_device and self._resident_bytes() + wave.size > self._room:
-                    self._park(other)
-            arena = self._engine.allocate(wave.size)
-            arena.write(0, wave.arena.read(0, wave.used))
-            wave.arena, wave.on_device = arena, True
+                    other.move_to(HostArena(other.size), on_device=False)
+            wave.move_to(self._engine.allocate(wave.size), on_device=True)
         return wave
 
     def grow(self, soup: int) -> None:
@@ -140,11 +142,6 @@ class Waves:
             size = max(used, min(int(used * (1 + _SPARE)) // PAGE * PAGE, most))
             yield Wave(soups[:count], size, used, HostArena(size), False), (ends - sizes)[:count]
             soups, sizes = soups[count:], sizes[count:]
-
-    def _park(self, wave: Wave) -> None:
-        arena = HostArena(wave.size)
-        arena.write(0, wave.arena.read(0, wave.used))
-        wave.arena, wave.on_device = arena, False
 
     def _holding(self, soup: int) -> Wave:
         return self._waves[bisect_right(self._waves, soup, key=lambda wave: wave.soups.start) - 1]
