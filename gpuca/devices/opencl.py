@@ -11,7 +11,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from gpuca.devices.base import Buffer, Kernel, KernelDevice
-from gpuca.devices.quirks import is_zen5, lacks_linker
+from gpuca.devices.quirks import is_recent_zen, lacks_linker
 from gpuca.errors import DeviceError
 
 _GPU_GROUP_SIZE = 64
@@ -42,7 +42,7 @@ class OpenCLDevice(KernelDevice):
         else:
             self.group_size = 1
             self.vector = min(max(device.native_vector_width_int, 4), 16)
-            self.traits = {"TWO_INPUT_LOGIC_IS_CHEAPER": int(is_zen5())}
+            self.traits = {"TWO_INPUT_LOGIC_IS_CHEAPER": int(is_recent_zen())}
 
     @cached_property
     def _context(self) -> cl.Context:

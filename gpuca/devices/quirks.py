@@ -7,8 +7,8 @@ import sysconfig
 from pathlib import Path
 
 
-def is_zen5() -> bool:
-    """AMD's Zen 5 runs two two-input instructions sooner than one with three inputs.
+def is_recent_zen() -> bool:
+    """AMD's Zen 4 and 5 run two two-input instructions sooner than one with three inputs.
 
     OpenCL does not tell a CPU's family, so Linux is asked.
     """
@@ -16,7 +16,7 @@ def is_zen5() -> bool:
     if not cpuinfo.exists():
         return False
     with cpuinfo.open() as file:
-        return bool(re.search(r"AuthenticAMD\s+cpu family\s*: 26\b", file.read(256)))
+        return bool(re.search(r"AuthenticAMD\s+cpu family\s*: 2[56]\b", file.read(256)))
 
 
 def lacks_linker(platform: str) -> bool:
