@@ -7,7 +7,12 @@ little queued is what allows Ctrl-C and progress bars, and keeps display watchdo
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
+from gpuca.errors import InputError
 from gpuca.team import ALONE, Team
+
+Report = Callable[[int], object]
+"""Told now and then how much is done. It stops the work by raising an exception."""
+Progress = Report | None
 
 TARGET_SECONDS = 0.1
 
@@ -47,7 +52,7 @@ class Pacer:
             yield first, size
             first += size
 
-    def now_and_then(self, action: Callable[[], None]) -> None:
+    def now_and_then(self, action: Callable[[], object]) -> None:
         """Do `action` if a wait has come due since it was last done. Its time does not count.
 
         A team does it together.
@@ -64,16 +69,19 @@ class Pacer:
         self._queued, self._since, self._has_waited = 0, now, True
 
 
-def after(done: int, progress: Callable[[int], object] | None) -> Callable[[int], None]:
+def reporting(progress: Progress) -> Report:
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function such as print, not {progress!r}")
+    return progress or (lambda _: None)
+
+
+def after(done: int, progress: Progress) -> Report:
     """For a later part of a job, of which that much is already done."""
-
-    def report(more: int) -> None:
-        if progress:
-            progress(done + more)
-
-    return report
+    report = reporting(progress)
+    return lambda more: report(done + more)
 
 
-def standing_at(done: int, progress: Callable[[int], object] | None) -> Callable[[int], None]:
+def standing_at(done: int, progress: Progress) -> Report:
     """For work that is not counted, during which `progress` must still be able to stop the job."""
-    return lambda _: after(done, progress)(0)
+    report = reporting(progress)
+    return lambda _: report(done)

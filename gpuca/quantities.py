@@ -55,11 +55,6 @@ def either(choices: Collection[str]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def check_progress(progress: object) -> None:
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function such as print, not {progress!r}")
-
-
 def given_or_drawn_seed(seed: int | None) -> int:
     return (
         scope().team.from_one(lambda: secrets.randbits(32))

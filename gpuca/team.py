@@ -106,7 +106,7 @@ class Total:
 class Rounds:
     """Progress for processes that work apart: all make the same reports, and none waits for it."""
 
-    def __init__(self, team: Team, report: Callable[[int], None]) -> None:
+    def __init__(self, team: Team, report: Callable[[int], object]) -> None:
         self._team, self._report = team, report
         self._pending: Total | None = None
 
@@ -144,9 +144,9 @@ class Shares:
     def joined(
         self,
         rows: Rows,
-        compute: Callable[[Rows, Callable[[int], None]], NDArray[Any]],
+        compute: Callable[[Rows, Callable[[int], object]], NDArray[Any]],
         nothing: NDArray[Any],
-        report: Callable[[int], None],
+        report: Callable[[int], object],
     ) -> NDArray[Any]:
         """`report` is told the sum of what each `compute` says it has done, in pixels.
 

@@ -35,6 +35,7 @@ from gpuca.eca.saving import Output
 from gpuca.eca.start import WIDEST, Start
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.media import npy, stills
+from gpuca.pacing import Report
 from gpuca.quantities import whole_number
 
 _GENERATIONS, _ATLAS_GENERATIONS = 32, 77
@@ -139,7 +140,7 @@ def eca(
     found: dict[str, Any] = {}
     count = math.prod(plan.batch_shape)
 
-    def keep_history(rows: ECA, progress: Callable[[int], None]) -> None:
+    def keep_history(rows: ECA, progress: Report) -> None:
         found["history" if column is None else "column"] = rows.history(recorded, shown, progress)
 
     # Each of these takes a run of its own, so that no history is ever stored for another.
@@ -187,7 +188,7 @@ def _run(
     generations: int,
     skipped: int,
     recorder: Callable[..., None] | None,
-    report: Callable[[int], None],
+    report: Report,
 ) -> None:
     def tell(_done: int) -> None:
         report(rows.generation)

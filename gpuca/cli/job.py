@@ -20,11 +20,11 @@ from gpuca.errors import InputError
 from gpuca.interrupts import ENDING_SIGNALS, deferred_signals
 from gpuca.journal import Journal, Piece
 from gpuca.output import as_path, check_writable
+from gpuca.pacing import Report
 from gpuca.scope import scope, working
 from gpuca.team import Team, Total
 
 Store = Callable[[checkpoint.Writer], None]
-Report = Callable[[int], None]
 
 RESUMED = "gpuca.resumed"
 _ARGUMENTS = "gpuca.arguments"

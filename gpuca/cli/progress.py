@@ -9,6 +9,7 @@ from time import perf_counter
 import click
 
 from gpuca.devices import Device, passed_over
+from gpuca.pacing import Report
 from gpuca.scope import scope
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -27,7 +28,7 @@ def announce(device: Device, asked_for: str | None) -> None:
 @contextmanager
 def progress(
     total: int | None, noun: str, work_each: int, unit: str, details: Callable[[], str] = str
-) -> Iterator[Callable[[int], None]]:
+) -> Iterator[Report]:
     """Gives a function to call with how many of `total` are done, at `work_each` units apiece.
 
     A terminal gets a bar; a log gets a line now and then. `details` gives lines to show below.

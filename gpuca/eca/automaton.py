@@ -15,12 +15,13 @@ from gpuca.devices.arrays import Array
 from gpuca.eca import cycles, entropy, storing
 from gpuca.eca.diagram import history_strips
 from gpuca.eca.populations import population_strips
-from gpuca.eca.rows import Report, Rows
+from gpuca.eca.rows import Rows
 from gpuca.eca.saving import Output
-from gpuca.eca.start import Cells, Rules, Start
+from gpuca.eca.start import RowsLike, Rules, Start
 from gpuca.errors import CapacityError, InputError
 from gpuca.output import PathLike, as_path, checked_suffix
-from gpuca.quantities import check_progress, format_bytes, whole_number
+from gpuca.pacing import Progress, reporting
+from gpuca.quantities import format_bytes, whole_number
 from gpuca.region import Region
 from gpuca.scope import working
 from gpuca.team import Communicator, Rounds, Team
@@ -39,7 +40,7 @@ class ECA(Exported):
 
     def __init__(
         self,
-        cells: Cells,
+        cells: RowsLike,
         rule: Rules = 30,
         boundary: str = "torus",
         *,
@@ -150,7 +151,7 @@ class ECA(Exported):
         """An int or, for a batch, an array."""
         return self._per_row(self._rows.grid.row_counts(self._rows.region()))
 
-    def step(self, generations: int = 1, progress: Report | None = None) -> Self:
+    def step(self, generations: int = 1, progress: Progress = None) -> Self:
         """Advance, keeping no history.
 
         `progress` is told several times a second how many of the generations are done. If it
@@ -181,7 +182,7 @@ class ECA(Exported):
         self,
         generations: int,
         columns: range | None = None,
-        progress: Report | None = None,
+        progress: Progress = None,
         *,
         on_device: bool = False,
     ) -> Array:
@@ -204,20 +205,20 @@ class ECA(Exported):
         return self._gathered(strips, generations, np.uint8, len(columns))
 
     def column(
-        self, generations: int, x: int | None = None, progress: Report | None = None
+        self, generations: int, x: int | None = None, progress: Progress = None
     ) -> NDArray[np.uint8]:
         """As `history`, for one column: by default the start's centre."""
         x = self._rows.start_width // 2 if x is None else whole_number(x, "x", -(2**63))
         cells: NDArray[np.uint8] = self.history(generations, range(x, x + 1), progress)[..., 0]
         return cells
 
-    def populations(self, generations: int, progress: Report | None = None) -> NDArray[np.int64]:
+    def populations(self, generations: int, progress: Progress = None) -> NDArray[np.int64]:
         """As `history`, for the number of live cells."""
         columns = self._columns(generations := _count(generations), None)
         strips = population_strips(self._rows, generations, columns, progress)
         return self._gathered((counts for counts, _ in strips), generations, np.int64)
 
-    def densities(self, generations: int, progress: Report | None = None) -> NDArray[np.float64]:
+    def densities(self, generations: int, progress: Progress = None) -> NDArray[np.float64]:
         """As `history`, for the share of the cells that are alive."""
         columns = self._columns(generations := _count(generations), None)
         strips = population_strips(self._rows, generations, columns, progress)
@@ -229,7 +230,7 @@ class ECA(Exported):
         generations: int,
         columns: range | None = None,
         scale: float | None = None,
-        progress: Report | None = None,
+        progress: Progress = None,
     ) -> None:
         """Advance, and stream the history to .png, .tif or .npy, or its densities to .csv.
 
@@ -254,17 +255,16 @@ class ECA(Exported):
         length = entropy.checked_length(length, self.width)
         return self._per_row(entropy.block_entropies(self._rows, length))
 
-    def find_cycle(self, limit: int = cycles.USUAL_LIMIT, progress: Report | None = None) -> Any:
+    def find_cycle(self, limit: int = cycles.USUAL_LIMIT, progress: Progress = None) -> Any:
         """The Cycle that the row falls into from now, or None. A batch gives lists of them.
 
         It finds any whose transient and steps are both within `limit`, and does not advance.
         `progress` is told how much is done, of twice `limit` for each row.
         """
-        check_progress(progress)
         limit = whole_number(limit, "the limit", 1, 2**58)
         found: list[cycles.Cycle | None] = []
 
-        rounds = Rounds(self._rows.team, progress or (lambda _: None))
+        rounds = Rounds(self._rows.team, reporting(progress))
 
         def report(searched: int) -> None:
             rounds.tell(len(found) * 2 * limit + searched)

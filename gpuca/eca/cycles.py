@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from gpuca.bits.packing import Cells, Words, unpack
 from gpuca.devices import check_host_room
 from gpuca.eca.engine import backgrounds
-from gpuca.eca.rows import Report, Rows
+from gpuca.eca.rows import Rows
+from gpuca.pacing import Report
 from gpuca.settling import first_repeating
 
 USUAL_LIMIT = 10_000

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from gpuca.bits.grid import edges_every
 from gpuca.bits.packing import Cells
 from gpuca.bits.picture import Picture, block_sides, brightness
-from gpuca.eca.rows import PACKED_STRIP_CELLS, Report, Rows, Strip
+from gpuca.eca.rows import PACKED_STRIP_CELLS, Rows, Strip
+from gpuca.pacing import Progress
 from gpuca.scope import scope
 
 _STRIP_PIXELS = 1 << 22
@@ -18,7 +19,7 @@ Grey = NDArray[np.uint8]
 
 
 def history_strips(
-    rows: Rows, generations: int, columns: range, report: Report | None, cells: int = _STRIP_PIXELS
+    rows: Rows, generations: int, columns: range, report: Progress, cells: int = _STRIP_PIXELS
 ) -> Iterator[Cells]:
     """Each is (generations, rows, columns)."""
 
@@ -28,9 +29,7 @@ def history_strips(
     return rows.kept(generations, columns, unpacked, cells, report)
 
 
-def pixel_strips(
-    rows: Rows, picture: Picture, columns: range, report: Report | None
-) -> Iterator[Grey]:
+def pixel_strips(rows: Rows, picture: Picture, columns: range, report: Progress) -> Iterator[Grey]:
     """Each is (rows of pixels, rows of the batch, columns of pixels)."""
     generations, (tall, wide), zoom = picture.region.rows - 1, picture.block, picture.zoom
     if tall == wide == 1:

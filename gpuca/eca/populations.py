@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.eca.engine import backgrounds
-from gpuca.eca.rows import PACKED_STRIP_CELLS, Report, Rows, Strip
+from gpuca.eca.rows import PACKED_STRIP_CELLS, Rows, Strip
+from gpuca.pacing import Progress
 from gpuca.scope import scope
 
 
 def population_strips(
-    rows: Rows, generations: int, columns: range, report: Report | None
+    rows: Rows, generations: int, columns: range, report: Progress
 ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
     """Each is the live cells by generation and row, and how many cells each generation has.
 

@@ -11,13 +11,10 @@ from gpuca.devices import Device, KernelDevice
 from gpuca.eca.engine import QUAD, Engine, Pass, Span, whole_quads
 from gpuca.eca.kernel_engine import KernelEngine
 from gpuca.eca.numpy_engine import NumpyEngine
-from gpuca.pacing import Pacer
-from gpuca.quantities import check_progress
+from gpuca.pacing import Pacer, Progress, Report, reporting
 from gpuca.region import Region
 from gpuca.scope import scope
 from gpuca.team import ALONE, Team
-
-Report = Callable[[int], None]
 
 PACKED_STRIP_CELLS = 1 << 27
 
@@ -100,9 +97,8 @@ class Rows:
             twin.grid.write(tile, self.grid.read(tile._replace(top=row)))
         return twin
 
-    def advance(self, generations: int, report: Report | None = None) -> None:
-        check_progress(report)
-        start = self.generation
+    def advance(self, generations: int, report: Progress = None) -> None:
+        start, report = self.generation, reporting(report)
         self._prepare(generations, generations)
         while left := start + generations - self.generation:
             depth = self._engine.best_depth(self.region().right, records=False)
@@ -115,14 +111,14 @@ class Rows:
         generations: int,
         columns: range,
         cells: int = PACKED_STRIP_CELLS,
-        report: Report | None = None,
+        report: Progress = None,
         given: int = 0,
     ) -> Iterator[Strip]:
         """Advance, giving those columns now and after each step, about `cells` at a time.
 
         A recording that is resumed has `given` generations already.
         """
-        check_progress(report)
+        report = reporting(report)
         if given > generations:
             return
         rows, start = len(self.rules), self.generation - given
@@ -152,10 +148,11 @@ class Rows:
                 )
                 if steps := min(depth, end - self.generation):
                     self._step(steps)
-                self._report(None if between_strips else report, start)
+                if not between_strips:
+                    self._report(report, start)
                 done += depth
             yield Strip(strip.grid, Region(0, left, height * rows, len(columns)), first, height)
-            if between_strips and report is not None:
+            if between_strips:
                 report(self.generation - start)
 
     def kept(
@@ -164,7 +161,7 @@ class Rows:
         columns: range,
         make: Callable[[Strip], NDArray[Any]],
         cells: int,
-        report: Report | None,
+        report: Progress,
     ) -> Iterator[NDArray[Any]]:
         """What `make` gives for each strip, by generation and row, for the whole team's rows."""
         journal, given = scope().journal, 0
@@ -193,9 +190,8 @@ class Rows:
         )
         self._state = State(spare, current, now + depth)
 
-    def _report(self, report: Report | None, start: int) -> None:
-        if report is not None:
-            self._pacer.now_and_then(lambda: report(self.generation - start))
+    def _report(self, report: Report, start: int) -> None:
+        self._pacer.now_and_then(lambda: report(self.generation - start))
 
     def _origin(self, generation: int) -> int:
         """Where column 0 is stored. A growing row moves by whole quads."""

@@ -9,11 +9,12 @@ from gpuca.devices import check_host_room
 from gpuca.eca.atlas import atlas
 from gpuca.eca.diagram import history_strips, pixel_strips
 from gpuca.eca.populations import population_strips
-from gpuca.eca.rows import Report, Rows
+from gpuca.eca.rows import Rows
 from gpuca.eca.start import Plan
 from gpuca.errors import InputError
 from gpuca.media import Header, npy, stills
 from gpuca.output import PathLike, as_path, check_writable, checked_suffix, replacing
+from gpuca.pacing import Progress
 from gpuca.region import Region
 from gpuca.scope import scope
 
@@ -50,7 +51,7 @@ class Output:
             if plan.batch_shape:  # each pixel is held as grey, in a panel, and twice in the sheet
                 check_host_room("that atlas", 12 * rows * (height + 128) * (width + 256))
 
-    def write(self, rows: Rows, report: Report | None) -> None:
+    def write(self, rows: Rows, report: Progress) -> None:
         if self._format == ".npy":
             self._write_npy(rows, report)
         elif self._format == ".csv":
@@ -63,13 +64,13 @@ class Output:
             strips = pixel_strips(rows, self._picture, self._columns, report)
             stills.write(self._path, Header(self._picture.shape, False), (s[:, 0] for s in strips))
 
-    def _write_npy(self, rows: Rows, report: Report | None) -> None:
+    def _write_npy(self, rows: Rows, report: Progress) -> None:
         shape = (self._generations + 1, *self._plan.batch_shape, len(self._columns))
         with replacing(self._path) as file:
             strips = history_strips(rows, self._generations, self._columns, report)
             npy.write(file, shape, np.uint8, strips)
 
-    def _write_csv(self, rows: Rows, report: Report | None) -> None:
+    def _write_csv(self, rows: Rows, report: Progress) -> None:
         starts, generation = self._plan.starts, scope().journal.first_generation(rows.generation)
         labels = [f"{rule},{index % starts}" for index, rule in enumerate(rows.all_rules.tolist())]
         with replacing(self._path) as file:

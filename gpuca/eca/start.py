@@ -23,7 +23,7 @@ WIDEST = 2**34
 MOST_STARTS = 2**24
 
 Rules = int | ElementaryRule | Sequence[int] | NDArray[np.integer]
-Cells = str | Sequence[str] | ArrayLike
+RowsLike = str | Sequence[str] | ArrayLike
 
 _DIGITS = str.maketrans("\N{WHITE SQUARE}\N{BLACK SQUARE}", "01")
 
@@ -70,7 +70,9 @@ class Start:
     seed: int | None = None
 
     @classmethod
-    def from_cells(cls, cells: Cells, rule: Rules, boundary: str, width: int | None = None) -> Self:
+    def from_cells(
+        cls, cells: RowsLike, rule: Rules, boundary: str, width: int | None = None
+    ) -> Self:
         """With a `width`, the cells stand in the middle of a row that wide."""
         array = _as_array(cells)
         *starts, given = array.shape
@@ -113,7 +115,7 @@ def _rules(rule: Rules) -> NDArray[np.uint8]:
     return np.array([rule_number(each) for each in given], np.uint8)
 
 
-def _as_array(cells: Cells) -> Array:
+def _as_array(cells: RowsLike) -> Array:
     rows: Any = cells
     if isinstance(cells, str):
         lines = [typed_row(line) for line in cells.splitlines() if line.strip()]

@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self, cast
 
@@ -30,12 +29,11 @@ from gpuca.life.spellings import RuleLike
 from gpuca.life.start import Start
 from gpuca.life.world import REACH
 from gpuca.output import PathLike
-from gpuca.quantities import check_progress, format_size, whole_number
+from gpuca.pacing import Progress, reporting
+from gpuca.quantities import format_size, whole_number
 from gpuca.region import NOWHERE, Region, RegionLike, ShapeLike
 from gpuca.scope import working
 from gpuca.team import Communicator, Team
-
-Progress = Callable[[int], None] | None
 
 
 class Life(Exported):
@@ -193,14 +191,14 @@ class Life(Exported):
         `progress` is told several times a second how many of the generations are done, and may
         look at the board. If it raises, or on Ctrl-C, the board is left whole at `generation`.
         """
-        self._engine.advance(whole_number(generations, "generations"), _report(progress))
+        self._engine.advance(whole_number(generations, "generations"), reporting(progress))
         return self
 
     def find_repeat(
         self, limit: int = repeats.USUAL_LIMIT, progress: Progress = None
     ) -> Repeat | None:
         """What `step_until_repeat` would return, without advancing."""
-        return repeats.find_repeat(self._engine, whole_number(limit, "limit"), _report(progress))
+        return repeats.find_repeat(self._engine, whole_number(limit, "limit"), reporting(progress))
 
     def step_until_repeat(
         self, limit: int = repeats.USUAL_LIMIT, progress: Progress = None
@@ -209,7 +207,7 @@ class Life(Exported):
 
         Along an open axis, a board that has only moved counts as the same.
         """
-        limit, report = whole_number(limit, "limit"), _report(progress)
+        limit, report = whole_number(limit, "limit"), reporting(progress)
         repeat = self.find_repeat(limit, report)
         generations = repeat.first + repeat.period - self.generation if repeat else limit
         self._engine.advance(generations, lambda _: report(generations))
@@ -218,14 +216,14 @@ class Life(Exported):
     def populations(self, generations: int, progress: Progress = None) -> NDArray[np.int64]:
         """Advance, and return the population of every generation, the present one first."""
         generations = whole_number(generations, "generations")
-        return recording.populations(self._engine, generations, _report(progress))
+        return recording.populations(self._engine, generations, reporting(progress))
 
     def save_populations(
         self, path: PathLike, generations: int, every: int = 1, progress: Progress = None
     ) -> None:
         """Advance, and write the populations as .csv."""
         with working(self._engine.team):
-            recording.Table(path, generations, every).write(self._engine, _report(progress))
+            recording.Table(path, generations, every).write(self._engine, reporting(progress))
 
     def save_animation(
         self,
@@ -240,7 +238,7 @@ class Life(Exported):
         """Advance, and write .gif or .mp4. On the plane it shows all that the pattern reaches."""
         film = recording.Film(path, self._world, generations, every, region, scale, fps)
         with working(self._engine.team):
-            film.write(self._engine, _report(progress))
+            film.write(self._engine, reporting(progress))
 
     def place(
         self,
@@ -368,8 +366,3 @@ class Life(Exported):
         file = io.BytesIO()
         write_png(file, Picture.fitted(visible(self.region), 512, 1024), self._engine)
         return file.getvalue()
-
-
-def _report(progress: Progress) -> Callable[[int], None]:
-    check_progress(progress)
-    return progress or (lambda _: None)

@@ -13,12 +13,11 @@ from gpuca.bits.sparse import Numbers, Sparse
 from gpuca.bits.stored import Window
 from gpuca.devices import Device
 from gpuca.life.world import World
-from gpuca.pacing import Pacer
+from gpuca.pacing import Pacer, Report
 from gpuca.region import NOWHERE, Region
 from gpuca.scope import scope
 from gpuca.team import ALONE, Team
 
-Report = Callable[[int], None]
 Draw = Callable[[Grid, range], None]
 """Puts those rows of a start on an empty grid, from its first row on."""
 G = TypeVar("G", bound=Grid)

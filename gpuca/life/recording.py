@@ -8,13 +8,14 @@ from gpuca.bits.picture import Picture
 from gpuca.bits.sparse import Numbers
 from gpuca.devices import check_host_room
 from gpuca.life import picture
-from gpuca.life.engine import Engine, Report
+from gpuca.life.engine import Engine
 from gpuca.life.start import copy_of
 from gpuca.life.world import World
 from gpuca.media import Pixels
 from gpuca.media.animation import Animation
 from gpuca.media.caption import Captioner
 from gpuca.output import PathLike, as_path, check_writable, checked_suffix, replacing
+from gpuca.pacing import Report
 from gpuca.quantities import ceil_div, whole_number
 from gpuca.region import NOWHERE, Region, RegionLike
 from gpuca.scope import scope

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuca.bits.sparse import Sparse
-from gpuca.life.engine import Engine, Report
+from gpuca.life.engine import Engine
 from gpuca.life.start import copy_of
+from gpuca.pacing import Report
 from gpuca.settling import first_repeating
 
 USUAL_LIMIT = 10_000

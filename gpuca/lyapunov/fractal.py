@@ -15,10 +15,10 @@ from gpuca.lyapunov.saving import exponent_tiling, still
 from gpuca.lyapunov.sheet import Sheet
 from gpuca.lyapunov.size import SizeOptions
 from gpuca.lyapunov.style import StyleOptions
-from gpuca.lyapunov.tiling import Progress
 from gpuca.lyapunov.view import Range, View, ViewOptions
 from gpuca.lyapunov.zoom import USUAL_FPS, USUAL_FRAMES, Zoom
 from gpuca.output import PathLike, as_path
+from gpuca.pacing import Progress
 from gpuca.quantities import one_of
 from gpuca.region import RegionLike, ShapeLike
 from gpuca.scope import working

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gpuca.devices import Buffer, KernelDevice
-from gpuca.lyapunov.engine import Report
+from gpuca.lyapunov.engine import TellShare
 from gpuca.lyapunov.orbits import STRETCH, Orbits, Reals
 from gpuca.lyapunov.palette import COLOUR_STEPS, Colouring
 from gpuca.media import Pixels
@@ -67,10 +67,10 @@ class KernelEngine:
         self._schedule = device.buffer_from(np.array(schedule(orbits), np.uint32))
         self._pacer = Pacer(device.wait)
 
-    def exponents(self, across: Reals, down: Reals, report: Report) -> Reals:
+    def exponents(self, across: Reals, down: Reals, report: TellShare) -> Reals:
         return self._run("lyapunov_exponents", across, down, (0, 0), (), across.dtype, report)
 
-    def pixels(self, across: Reals, down: Reals, colouring: Colouring, report: Report) -> Pixels:
+    def pixels(self, across: Reals, down: Reals, colouring: Colouring, report: TellShare) -> Pixels:
         colours = self._device.buffer_from(colouring.table.astype(across.dtype))
         more = (colours, len(across), colouring.depth)
         pixel = np.dtype((colouring.dtype, 3))
@@ -84,7 +84,7 @@ class KernelEngine:
         scales: tuple[float, float],
         more: tuple[Buffer | int, ...],
         pixel: DTypeLike,
-        report: Report,
+        report: TellShare,
     ) -> NDArray[Any]:
         device, kernel = self._device, self._program[name]
         tile = np.empty((down.shape[2], across.shape[2]), pixel)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.lyapunov.engine import Report
+from gpuca.lyapunov.engine import TellShare
 from gpuca.lyapunov.orbits import (
     FIRST_CONSTANT_ROW,
     OFFSET_ROW,
@@ -32,11 +32,11 @@ class NumpyEngine:
         self._real = np.finfo(orbits.precision)
         self._stretch = STRETCH[orbits.precision]
 
-    def exponents(self, across: Reals, down: Reals, report: Report) -> Reals:
+    def exponents(self, across: Reals, down: Reals, report: TellShare) -> Reals:
         blocks = [block[0] for block in self._blocks(across, down, report)]
         return np.concatenate(blocks).astype(across.dtype).reshape(down.shape[2], -1)
 
-    def pixels(self, across: Reals, down: Reals, colouring: Colouring, report: Report) -> Pixels:
+    def pixels(self, across: Reals, down: Reals, colouring: Colouring, report: TellShare) -> Pixels:
         blocks = []
         for exponents in self._blocks(across, down, report):
             light = sum(colouring.light(exponents)) / len(exponents)
@@ -44,7 +44,9 @@ class NumpyEngine:
             blocks.append(levels.astype(colouring.dtype))
         return np.concatenate(blocks).reshape(down.shape[2], -1, 3)
 
-    def _blocks(self, across: Reals, down: Reals, report: Report) -> Iterator[NDArray[np.float64]]:
+    def _blocks(
+        self, across: Reals, down: Reals, report: TellShare
+    ) -> Iterator[NDArray[np.float64]]:
         """Exponents as [sample in the pixel][pixel], for each run of the tile's pixels."""
         side, table_rows, columns = across.shape
         pixels, block = down.shape[2] * columns, _BLOCK_BYTES // across.itemsize // side**2

@@ -13,9 +13,9 @@ from gpuca.devices.arrays import Array
 from gpuca.lyapunov.frame import Frame
 from gpuca.lyapunov.palette import Colouring, fitted_scale
 from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.tiling import Progress, Tiling
+from gpuca.lyapunov.tiling import Tiling
 from gpuca.media import Header, stills
-from gpuca.pacing import standing_at
+from gpuca.pacing import Progress, standing_at
 from gpuca.region import RegionLike
 
 _SMALLEST_SURVEY, _LARGEST_SURVEY = 16, 128

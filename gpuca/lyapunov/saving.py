@@ -9,9 +9,10 @@ import numpy as np
 from gpuca.devices import Device
 from gpuca.lyapunov.picture import Picture
 from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.tiling import Progress, Tiling
+from gpuca.lyapunov.tiling import Tiling
 from gpuca.media import npy, stills
 from gpuca.output import check_writable, checked_suffix, replacing
+from gpuca.pacing import Progress
 from gpuca.region import RegionLike
 
 Facts = dict[str, Any]

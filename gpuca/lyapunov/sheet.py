@@ -11,11 +11,10 @@ from gpuca.lyapunov.picture import Picture
 from gpuca.lyapunov.recipe import Recipe
 from gpuca.lyapunov.saving import Facts
 from gpuca.lyapunov.size import fitted
-from gpuca.lyapunov.tiling import Progress
 from gpuca.media import Header, Pixels, stills
 from gpuca.media.contact_sheet import contact_sheet
 from gpuca.output import check_writable, checked_suffix
-from gpuca.pacing import after, standing_at
+from gpuca.pacing import Progress, after, standing_at
 
 _LARGEST_THUMBNAIL = 512
 _MOST_WORDS = 256

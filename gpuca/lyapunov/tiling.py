@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuca.devices import HOST, Buffer, Device, KernelDevice, lender
+from gpuca.devices import Buffer, Device, KernelDevice, check_host_room, lender
 from gpuca.devices.arrays import Array
 from gpuca.errors import DeviceError
 from gpuca.lyapunov.engine import Engine
@@ -19,13 +19,11 @@ from gpuca.lyapunov.numpy_engine import NumpyEngine
 from gpuca.lyapunov.orbits import FIRST_CONSTANT_ROW, Orbits, Reals
 from gpuca.lyapunov.palette import Colouring
 from gpuca.media import Pixels
+from gpuca.pacing import Progress, Report, after
 from gpuca.quantities import format_size
 from gpuca.region import Region, RegionLike
 from gpuca.scope import scope
 from gpuca.team import Rows, Shares
-
-Progress = Callable[[int], object] | None
-"""Called now and then with the number of pixels done."""
 
 _CPU_STRIP_BYTES, _GPU_STRIP_BYTES = 4 << 20, 16 << 20
 _MOST_TABLE_ENTRIES = 1 << 21
@@ -96,10 +94,9 @@ class Tiling:
         top, shares = region.top, Shares(team, _WHOLE_BANDS // 3)
 
         def report(pixels: int) -> None:
-            if progress:
-                progress((top - region.top) * region.columns + pixels)
+            after((top - region.top) * region.columns, progress)(pixels)
 
-        def computed(rows: Rows, report: Callable[[int], None]) -> NDArray[Any]:
+        def computed(rows: Rows, report: Report) -> NDArray[Any]:
             down, tiles = orbits.table(frame.down, rows), []
             for left in range(region.left, region.right, longest):
                 columns = min(longest, region.right - left)
@@ -140,7 +137,7 @@ class Tiling:
             engine.fetch = (kept := _Mosaic(device, shape[0], size // shape[0])).add
             deque(strips, maxlen=0)
             return device.lend(kept.buffer, shape + np.dtype(pixel).shape, np.dtype(pixel).base)
-        HOST.check_room(f"{name}, unlike a file,", size)
+        check_host_room(f"{name}, unlike a file,", size)
         whole, top = np.empty(shape, pixel), 0
         for strip in strips:
             whole[top : top + len(strip)] = strip

@@ -13,11 +13,11 @@ from gpuca.lyapunov.palette import Colouring
 from gpuca.lyapunov.picture import fitted_colouring, survey
 from gpuca.lyapunov.recipe import Recipe
 from gpuca.lyapunov.saving import Facts
-from gpuca.lyapunov.tiling import Progress, Tiling
+from gpuca.lyapunov.tiling import Tiling
 from gpuca.lyapunov.view import Range
 from gpuca.media import Pixels
 from gpuca.media.animation import Animation
-from gpuca.pacing import after, standing_at
+from gpuca.pacing import Progress, after, standing_at
 from gpuca.quantities import exactly, real_number, whole_number
 
 USUAL_FRAMES, USUAL_FPS = 100, 25

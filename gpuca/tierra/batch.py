@@ -14,8 +14,8 @@ from gpuca.devices import Device, open_device
 from gpuca.devices.host_memory import usable_cores
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, checked_suffix
-from gpuca.pacing import after
-from gpuca.quantities import check_progress, exactly, whole_number
+from gpuca.pacing import Progress, reporting
+from gpuca.quantities import exactly, whole_number
 from gpuca.scope import scope, working
 from gpuca.team import ALONE, Communicator, Team
 from gpuca.tierra import storing
@@ -169,7 +169,7 @@ class Tierra:
     def run(
         self,
         instructions: int | None = None,
-        progress: Callable[[int], None] | None = None,
+        progress: Progress = None,
         *,
         until: int | Sequence[int] | None = None,
     ) -> Self:
@@ -179,7 +179,7 @@ class Tierra:
         Ctrl-C, every soup is left whole, though some may be ahead. `until`, a count from the
         start, brings them level; it may also be a list with one count a soup.
         """
-        check_progress(progress)
+        report = reporting(progress)
         before, generations = self._runner.clocks.copy(), np.full(len(self), np.inf)
         if instructions is not None and until is not None:
             raise InputError("give either a number of instructions or `until`")
@@ -201,7 +201,7 @@ class Tierra:
         else:
             raise InputError("alive is 0, which is for ever; give a number of instructions to run")
 
-        self._runner.run(goals, generations, lambda done: after(0, progress)(done // len(self)))
+        self._runner.run(goals, generations, lambda done: report(done // len(self)))
         return self
 
     def stats(self) -> dict[str, NDArray[Any]]:

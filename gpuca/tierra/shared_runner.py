@@ -1,11 +1,11 @@
 """A batch whose soups are shared out among a team. It answers as one Runner does."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.pacing import Report
 from gpuca.team import Rounds, Team
 from gpuca.tierra.figures import Figures
 from gpuca.tierra.runner import Clocks, Runner
@@ -45,9 +45,7 @@ class SharedRunner:
             lambda: waves.read_part(own, part) if part else waves.read(own), rank
         )
 
-    def run(
-        self, goals: Clocks, generations: NDArray[np.float64], report: Callable[[int], None]
-    ) -> None:
+    def run(self, goals: Clocks, generations: NDArray[np.float64], report: Report) -> None:
         """`report` is told how many instructions have been run in all."""
 
         def tell(done: int) -> None:
