@@ -13,7 +13,9 @@ from gpuca.scope import scope
 
 def whole_number(value: object, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
     """`value` as an int. A whole float such as 1e6 will do."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    whole = isinstance(value, Integral) or (
+        isinstance(value, float | np.floating) and value.is_integer()
+    )
     if not whole or isinstance(value, bool):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     number: int = int(value)  # type: ignore[call-overload]
@@ -71,6 +73,10 @@ def format_bytes(count: int) -> str:
     units = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]
     power = min(max(count.bit_length() - 1, 0) // 10, len(units) - 1)
     return f"{count / 1024**power:.4g} {units[power]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def format_size(shape: tuple[int, int]) -> str:

@@ -254,7 +254,7 @@ def test_a_large_board_is_reduced_to_suit_a_screen(device, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("board.gif", {}, r"\.rle, \.cells, \.mc, \.npy, \.png, \.ckpt or"),
+        ("board.gif", {}, r"\.rle, \.cells, \.mc, \.npy, \.png, \.tif, \.tiff, \.ckpt or"),
         ("missing/board.npy", {}, "no folder"),
         ("folder.png", {}, "a folder or a special file"),
         ("old.png", {"scale": 0.3}, "1/16"),

@@ -44,7 +44,7 @@ def test_a_picture_is_redrawn_on_paper_and_nothing_is_overwritten(run, tmp_path)
     run("--view zircon --size 30x20 -o picture.png")
     for name in ("picture-A0.tif", "picture-A0-2.tif"):
         assert run("--from picture.png --paper A0 --dpi 1").stdout.startswith(
-            f"{name}: 47x33 (A0 at 1 dpi) B"
+            f"{name}: 47x33 (A0 at 1 dpi, no bleed) B"
         )
     assert run("--from picture.png").stdout.startswith("picture-2.png: 30x20")
     assert_array_equal(pixels("picture-2.png"), pixels("picture.png"))

@@ -101,7 +101,7 @@ def test_files_as_people_save_them(folder, save):
     [
         ("soup_in", "MalMode", "MallMode", "line 4: .* 'MallMode'; did you mean MalMode"),
         ("soup_in", "MalMode", "malmode", "line 4: .* did you mean MalMode"),
-        ("soup_in", "3000", "3,000", "line 2: SoupSize must be a number"),
+        ("soup_in", "3000", "3.000", "line 2: SoupSize must be a whole number"),
         ("soup_in", "MalMode = 1", "MalMode = 9", "line 4: MalMode must be at most 6"),
         ("soup_in", "MalMode = 1 0 =", "MalMode 1", "line 4: expected `Name = value`"),
         ("soup_in", "GeneBnker = 1", "new_soup = 0", "line 6: new_soup = 0 resumes"),

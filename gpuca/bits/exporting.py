@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from gpuca.bits.device_grid import DeviceGrid
 from gpuca.bits.stored import Window
 from gpuca.devices import HOST, KernelDevice
 from gpuca.devices.arrays import Array, working_on
 from gpuca.region import Region
+
+_ONLY_COPIES = "the cells are packed, so they can be given only as a copy"
 
 
 def cells_on(
@@ -28,7 +31,10 @@ def cells_on(
 
 
 class Exported(ABC):
-    """Lets `from_dlpack` of NumPy, CuPy, PyTorch or JAX take a copy of the cells."""
+    """Lets `numpy.asarray`, or `from_dlpack` of CuPy, PyTorch or JAX, take a copy of the cells."""
+
+    @abstractmethod
+    def to_numpy(self) -> NDArray[np.uint8]: ...
 
     @abstractmethod
     def to_array(self) -> Array: ...
@@ -37,9 +43,14 @@ class Exported(ABC):
     def _lender(self) -> KernelDevice | None:
         """The device on which `to_array` leaves them, if any."""
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError(_ONLY_COPIES)
+        return np.asarray(self.to_numpy(), dtype)
+
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         if copy is False:
-            raise BufferError("the cells are packed, so they can be given only as a copy")
+            raise BufferError(_ONLY_COPIES)
         with working_on(cells := self.to_array()):
             return cells.__dlpack__(**options)
 

@@ -1,5 +1,6 @@
 """The `gpuca` command. Each subcommand parses, calls the library, and prints."""
 
+import io
 import signal
 import sys
 from collections.abc import Iterator
@@ -37,6 +38,8 @@ def _exiting_cleanly_on_signals() -> Iterator[None]:
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
         with as_one_job():
             try:
                 with _exiting_cleanly_on_signals():

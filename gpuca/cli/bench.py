@@ -7,7 +7,7 @@ from itertools import chain
 import click
 
 from gpuca.cli.launch import refuse_a_team
-from gpuca.cli.options import SIZE, device_option, json_option
+from gpuca.cli.options import DURATION, SIZE, device_option, json_option
 from gpuca.cli.progress import announce
 from gpuca.devices import open_device
 from gpuca.eca import bench as eca_bench
@@ -22,7 +22,8 @@ from gpuca.tierra import bench as tierra_bench
 )
 @click.option(
     "--seconds",
-    type=click.FloatRange(0, 3600),
+    type=DURATION,
+    metavar="TIME",
     default=0.5,
     show_default=True,
     help="Time to spend on each kernel.",
@@ -33,7 +34,7 @@ def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_j
     """Check each kernel against NumPy, then time it."""
     refuse_a_team("bench")
     chosen = open_device(device)
-    announce(chosen, device)
+    announce(chosen)
     results = []
     rows = chain(
         life_bench.measure(chosen, size, seconds),

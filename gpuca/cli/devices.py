@@ -1,6 +1,7 @@
 """`gpuca devices`"""
 
 import json
+import os
 from dataclasses import asdict
 
 import click
@@ -23,3 +24,5 @@ def devices(as_json: bool) -> None:
     for status in statuses:
         note = click.style("  <- automatic choice", bold=True) if status is automatic else ""
         click.echo(str(status).replace("\n", "\n    ") + note)
+    if asked := os.environ.get("GPUCA_DEVICE", "").strip():
+        click.echo(f"GPUCA_DEVICE is {asked}, which takes the place of the automatic choice.")

@@ -17,6 +17,7 @@ from gpuca.cli.job import Job, JobCommand, checkpointed
 from gpuca.cli.options import (
     COLUMN,
     COUNT,
+    PATH,
     RATIO,
     RULES,
     device_option,
@@ -35,6 +36,7 @@ from gpuca.eca.saving import Output
 from gpuca.eca.start import WIDEST, Start
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.media import npy, stills
+from gpuca.output import as_path
 from gpuca.pacing import Report
 from gpuca.quantities import whole_number
 
@@ -66,7 +68,7 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
     "--output",
     "outputs",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="A picture (.png, .tif), the history (.npy) or densities (.csv). May be repeated.",
 )
 @region_option
@@ -136,7 +138,7 @@ def eca(
         printed |= bool(np.less_equal(region.shape, _PRINTED_UNASKED).all())
 
     chosen = open_device(device)
-    announce(chosen, device)
+    announce(chosen)
     found: dict[str, Any] = {}
     count = math.prod(plan.batch_shape)
 
@@ -146,6 +148,8 @@ def eca(
     # Each of these takes a run of its own, so that no history is ever stored for another.
     recorders: list[Callable[..., None] | None] = [
         partial(ECA.save_history, path=path, generations=recorded, columns=shown, scale=scale)
+        if job.should_write(path)
+        else None
         for path in outputs
     ]
     recorders += [keep_history] if printed or (column is not None and not outputs) else []
@@ -244,8 +248,13 @@ def _start(
     if kind == "single":
         return Start.from_cells([1], rule, boundary, reach if width is None else width)
     if kind.endswith(".npy"):
-        with explaining_os_errors("read", path := Path(typed[0])):
-            return Start.from_cells(npy.read(path), rule, boundary, width)
+        with explaining_os_errors("read", path := as_path(typed[0])):
+            cells = npy.read(path)
+        if cells.ndim not in (1, 2) or cells.dtype.kind not in "biuf":
+            raise InputError(
+                f"{path} holds {cells.dtype} of shape {cells.shape}, not rows of cells"
+            )
+        return Start.from_cells(cells, rule, boundary, width)
     if len(typed) == 1 and not kind[:1].isdigit() and kind.isascii():
         raise click.UsageError(
             f"--start takes single, random, a .npy file or a row such as 01011100, not {typed[0]!r}"

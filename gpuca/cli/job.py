@@ -15,11 +15,11 @@ import numpy as np
 
 from gpuca import checkpoint
 from gpuca.cli.launch import Stopped
-from gpuca.cli.options import DURATION
+from gpuca.cli.options import DURATION, PATH
 from gpuca.errors import InputError
 from gpuca.interrupts import ENDING_SIGNALS, deferred_signals
 from gpuca.journal import Journal, Piece
-from gpuca.output import as_path, check_writable
+from gpuca.output import check_writable
 from gpuca.pacing import Report
 from gpuca.scope import scope, working
 from gpuca.team import Team, Total
@@ -43,7 +43,7 @@ def checkpointed(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--checkpoint",
         "path",
-        type=click.Path(path_type=Path),
+        type=PATH,
         metavar="FILE",
         help="Save the job now and then, and on Ctrl-C or SIGTERM, for `gpuca resume FILE`.",
     )
@@ -55,7 +55,7 @@ def checkpointed(command: Callable[..., None]) -> Callable[..., None]:
         if path is None and seconds is not None:
             raise click.UsageError("--checkpoint-every needs --checkpoint FILE")
         command(
-            job=Job(path and as_path(path), _USUAL_SECONDS if seconds is None else seconds),
+            job=Job(path, _USUAL_SECONDS if seconds is None else seconds),
             **options,
         )
 
@@ -92,6 +92,10 @@ class Job:
     def is_kept(self) -> bool:
         return self._path is not None
 
+    def should_write(self, path: Path) -> bool:
+        """What a finished job wrote may have been replaced since, by something newer."""
+        return not (self.had_finished and self.team.from_one(path.exists))
+
     def state_for(self, stage: int) -> Path | None:
         """The checkpoint that a stage goes on from, unless it starts afresh."""
         return self.resumed if stage == self.first_stage else None
@@ -113,7 +117,7 @@ class Job:
 
     def conclude(self, stages: int, store: Store, is_finished: bool) -> None:
         """Once before any last files are written, so that a failure loses nothing; then after."""
-        if self.is_kept and not self.had_finished:
+        if self.is_kept:
             self.facts |= {"stage": stages, "finished": is_finished}
             with deferred_signals():
                 self._write(store, Journal(is_kept=False))
@@ -173,6 +177,8 @@ class Job:
 
     def _write(self, store: Store, journal: Journal) -> None:
         assert self._path is not None
+        if self.had_finished:
+            return
         with checkpoint.writing(self._path, self._kind) as writer:
             store(writer)
             writer.facts["job"] = self.facts
@@ -208,10 +214,10 @@ def _check_files(context: click.Context, path: Path | None, is_new: bool) -> Non
     for name, value in context.params.items():
         for each in value if isinstance(value, tuple) else [value]:
             if name != "path" and isinstance(each, Path):
-                if path and os.path.realpath(path) == os.path.realpath(as_path(each)):
+                if path and os.path.realpath(path) == os.path.realpath(each):
                     raise InputError(f"--checkpoint would replace {each}; choose another name")
                 if name == "outputs" and each.suffix.lower() in checkpoint.SUFFIXES:
-                    _check_finished(as_path(each))
+                    _check_finished(each)
     if path is not None:
         check_writable(path)
         if is_new and not _check_finished(path) and path.exists() and path.stat().st_size:

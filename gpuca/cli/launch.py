@@ -29,7 +29,8 @@ def _launched(names: tuple[str, ...]) -> int:
 
 
 def _team() -> Team:
-    if (size := _launched(_SIZES)) < 2 or os.environ.get("GPUCA_MPI") == "0":
+    is_off = os.environ.get("GPUCA_MPI", "").strip().lower() in ("0", "no", "off", "false")
+    if (size := _launched(_SIZES)) < 2 or is_off:
         return ALONE
     try:
         from mpi4py import MPI

@@ -15,7 +15,8 @@ from gpuca.cli import life_report
 from gpuca.cli.job import Job, JobCommand, checkpointed
 from gpuca.cli.options import (
     COUNT,
-    NUMBER,
+    FPS,
+    PATH,
     RATIO,
     SIZE,
     device_option,
@@ -32,7 +33,7 @@ from gpuca.life.recording import USUAL_FPS, Film, Table
 from gpuca.life.repeats import USUAL_LIMIT
 from gpuca.life.start import Start
 from gpuca.life.world import World, checked_boundary, rule_and_grid
-from gpuca.media import animation
+from gpuca.media import animation, stills
 from gpuca.output import as_path, checked_suffix
 from gpuca.pacing import after
 from gpuca.region import NOWHERE
@@ -51,7 +52,7 @@ def _list_patterns(context: click.Context, _option: click.Parameter, wanted: boo
 
 
 @click.command(cls=JobCommand)
-@click.argument("pattern", required=False, type=click.Path(path_type=Path))
+@click.argument("pattern", required=False, type=PATH)
 @click.option(
     "--size", type=SIZE, metavar="WxH", help="[default: the file's grid or none; 1024 if random]"
 )
@@ -79,14 +80,14 @@ def _list_patterns(context: click.Context, _option: click.Parameter, wanted: boo
     "--output",
     "outputs",
     multiple=True,
-    type=click.Path(path_type=Path),
-    help="The last generation as .rle, .cells, .mc, .npy or .png; the populations as .csv; or an "
-    "animation as .gif or .mp4. May be repeated.",
+    type=PATH,
+    help="The last generation as .rle, .cells, .mc, .npy, .png, .tif or .ckpt; the populations as "
+    ".csv; or an animation as .gif or .mp4. May be repeated.",
 )
 @region_option
 @scale_option
 @click.option("--every", type=COUNT, metavar="K", help="Generations a frame or row.  [default: 1]")
-@click.option("--fps", type=NUMBER, metavar="N", help=f"Frames a second.  [default: {USUAL_FPS}]")
+@click.option("--fps", type=FPS, metavar="N", help=f"Frames a second.  [default: {USUAL_FPS}]")
 @click.option("--neighbours", is_flag=True, help="Print each cell's count of live neighbours.")
 @click.option(
     "--patterns",
@@ -116,7 +117,7 @@ def life(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Run Life on PATTERN, a pattern file or a built-in name, or else on a random fill.
+    """Run Life on PATTERN, a pattern file, a built-in name or a checkpoint; or on a random fill.
 
     \b
     gpuca life acorn --generations 5206 -o acorn.rle
@@ -151,7 +152,7 @@ def life(
         return board, start.world
 
     board, world = board_for(job.first_stage)
-    announce(open_device(board.device), device)
+    announce(open_device(board.device))
     started, first = perf_counter(), board.generation
     job.facts = {"seed": board.seed, "first": first, "end": first + generations} | job.facts
     rate = (math.prod(world.shape), "cell updates") if world.is_bounded else (1, "generations")
@@ -177,7 +178,7 @@ def life(
     summary = life_report.summary(board, world, board.generation - first, perf_counter() - started)
     if files.at_the_end:
         job.conclude(len(stages), board.store, is_finished=False)
-    for path in files.at_the_end:
+    for path in filter(job.should_write, files.at_the_end):
         board.save(path, region, scale)
     job.conclude(len(stages), board.store, is_finished=True)
 
@@ -205,7 +206,7 @@ class _Files:
             for path in paths
         ]
         for option, value, users in (
-            ("--scale", scale, (".png", *animation.SUFFIXES)),
+            ("--scale", scale, (*stills.SUFFIXES, *animation.SUFFIXES)),
             ("--every", every, _OVER_TIME),
             ("--fps", fps, animation.SUFFIXES),
         ):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,19 @@ import click
 
 from gpuca import Palette
 from gpuca.cli.job import Job, JobCommand, checkpointed
-from gpuca.cli.options import COUNT, NAMED_NUMBER, NUMBER, SIZE, device_option, json_option
+from gpuca.cli.options import (
+    COUNT,
+    DPI,
+    FPS,
+    NAMED_NUMBER,
+    NUMBER,
+    PATH,
+    PROPORTIONS,
+    SIZE,
+    TIMES,
+    device_option,
+    json_option,
+)
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import Device, open_device
 from gpuca.lyapunov.palette import PALETTES
@@ -22,10 +35,8 @@ from gpuca.lyapunov.saving import Facts, Output, still
 from gpuca.lyapunov.sheet import Sheet
 from gpuca.lyapunov.zoom import USUAL_FPS, USUAL_FRAMES, Zoom
 from gpuca.media import animation, stills
-from gpuca.output import as_path
 from gpuca.pacing import after
 
-_PATH = click.Path(path_type=Path)
 _ZOOM_OPTIONS = ("zoom", "towards", "frames", "fps")
 _LONGEST_WORD_IN_A_NAME = 24
 
@@ -33,7 +44,7 @@ _LONGEST_WORD_IN_A_NAME = 24
 @click.command(cls=JobCommand)
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--view", metavar="NAME", help=f"Start from {', '.join(PRESETS)}.")
-@click.option("--from", "source", type=_PATH, help="Start from a picture that gpuca drew.")
+@click.option("--from", "source", type=PATH, help="Start from a picture that gpuca drew.")
 @click.option("-a", type=NUMBER, nargs=2, metavar="FROM TO", help="Rightwards.  [default: 2 4]")
 @click.option("-b", type=NUMBER, nargs=2, metavar="FROM TO", help="Upwards.  [default: 2 4]")
 @click.option("--horizontal", metavar="a|b", help="With b, the axes change places.")
@@ -44,9 +55,9 @@ _LONGEST_WORD_IN_A_NAME = 24
 @click.option(
     "-o",
     "--output",
-    "paths",
+    "outputs",
     multiple=True,
-    type=_PATH,
+    type=PATH,
     help="A .png or .tif picture, .npy exponents, or a .gif or .mp4 zoom. May be repeated."
     "  [default: a new name]",
 )
@@ -54,9 +65,11 @@ _LONGEST_WORD_IN_A_NAME = 24
 @click.option("--crop", is_flag=True, default=None, help="Keep the view's proportions at --size.")
 @click.option("--paper", metavar="SIZE", help="A0, letter, 500x700mm, 24x36in...")
 @click.option("--orientation", metavar="landscape|portrait", help="[default: as the view]")
-@click.option("--dpi", type=NUMBER, metavar="N", help="[default: 300 on paper]")
+@click.option("--dpi", type=DPI, metavar="N", help="[default: 300 on paper]")
 @click.option("--bleed", metavar="LENGTH", help="Added at each edge: 3mm, 1/8in...")
-@click.option("--proportions", type=NUMBER, metavar="W/H", help="Of the view.  [default: to scale]")
+@click.option(
+    "--proportions", type=PROPORTIONS, metavar="W:H", help="Of the view.  [default: to scale]"
+)
 @click.option("--palette", metavar="NAME", help=f"{', '.join(PALETTES)}.  [default: gold]")
 @click.option("--stable", metavar="STOPS", help='Own colours: "0:navy, 0.4:D8343C, 1:white".')
 @click.option("--chaotic", metavar="STOPS", help="Likewise, for chaos.")
@@ -66,10 +79,10 @@ _LONGEST_WORD_IN_A_NAME = 24
 @click.option("--depth", type=COUNT, metavar="8|16", help="Bits a channel.  [default: 8]")
 @click.option("--precision", metavar="auto|float32|float64", help="[default: auto]")
 @click.option("--sheet", is_flag=True, help="A file for each WORD, and a contact sheet.")
-@click.option("--zoom", type=NUMBER, metavar="TIMES", help="An animation's last magnification.")
+@click.option("--zoom", type=TIMES, metavar="TIMES", help="An animation's last magnification.")
 @click.option("--towards", type=NUMBER, nargs=2, metavar="A B", help="[default: the middle]")
 @click.option("--frames", type=COUNT, metavar="N", help=f"[default: {USUAL_FRAMES}]")
-@click.option("--fps", type=NUMBER, metavar="N", help=f"[default: {USUAL_FPS}]")
+@click.option("--fps", type=FPS, metavar="N", help=f"[default: {USUAL_FPS}]")
 @device_option
 @json_option
 @checkpointed
@@ -78,7 +91,7 @@ def lyapunov(
     words: tuple[str, ...],
     view: str | None,
     source: Path | None,
-    paths: tuple[Path, ...],
+    outputs: tuple[Path, ...],
     sheet: bool,
     device: str | None,
     as_json: bool,
@@ -90,33 +103,37 @@ def lyapunov(
     gpuca lyapunov AABAB -a 2 4 -b 2 4 --size 1024 -o picture.png
     gpuca lyapunov --from picture.png --paper A0 --bleed 3mm -o poster.tif
     gpuca lyapunov --view founding --sheet -o founding.png
-    gpuca lyapunov --view swallow --zoom 100 --size 512 -o zoom.gif
+    gpuca lyapunov --view swallow --zoom 20 --towards 3.843 3.849 -o zoom.gif
     """
     zoom = {name: value for name in _ZOOM_OPTIONS if (value := options.pop(name)) is not None}
     if len(words) > 1 and not sheet:
         raise click.UsageError("give one WORD, with no spaces, or add --sheet for several")
     if source is not None and "source" not in job.facts:
-        job.facts["source"] = stills.read_description(as_path(source))
+        job.facts["source"] = stills.read_description(source)
     start = Recipe.described(job.facts["source"], source) if source else None
     recipe = _recipe(words[0] if words and not sheet else None, view, start, options)
-    if not paths:
+    if not outputs:
         name = source.stem if source else view or recipe.view.word[:_LONGEST_WORD_IN_A_NAME]
         new = job.team.from_one(lambda: str(_new_path(name, recipe, sheet, bool(zoom))))
-        paths = (Path(job.facts.setdefault("name", new)),)
+        outputs = (Path(job.facts.setdefault("name", new)),)
     chosen = open_device(device)
     sheet_words = (words or FOUNDING_WORDS) if sheet else ()
-    outputs = _outputs([as_path(path) for path in paths], recipe, chosen, sheet_words, zoom)
+    works = _outputs(list(outputs), recipe, chosen, sheet_words, zoom)
 
-    announce(chosen, device)
+    announce(chosen)
+    if (view or source) and options["shape"] and not recipe.size.crops:
+        rows, columns = options["shape"]
+        if not math.isclose(columns / rows, recipe.view.proportions, rel_tol=0.02):
+            click.echo("That size stretches the view; --crop would keep its proportions.", err=True)
     started = perf_counter()
     files: list[Facts] = job.facts.setdefault("files", [])
-    with progress(sum(each.pixel_count for each in outputs), "pixels", 1, "pixels") as bar:
-        for number, output in list(enumerate(outputs))[job.first_stage :]:
-            done = sum(each.pixel_count for each in outputs[:number])
+    with progress(sum(each.pixel_count for each in works), "pixels", 1, "pixels") as bar:
+        for number, output in list(enumerate(works))[job.first_stage :]:
+            done = sum(each.pixel_count for each in works[:number])
             with job.stage(number, _no_state) as watched:
                 written = output.write(watched(after(done, bar)))
             files += written
-    job.conclude(len(outputs), _no_state, is_finished=True)
+    job.conclude(len(works), _no_state, is_finished=True)
     if as_json:
         summary = {"files": files, "device": chosen.name, "seconds": perf_counter() - started}
         click.echo(json.dumps(summary))
@@ -180,11 +197,17 @@ def _outputs(
 def _sentence(facts: Facts) -> str:
     parts = [f"{facts['width']}x{facts['height']}"]
     if "paper" in facts:
-        bleed = f" with {facts['bleed']:g} mm of bleed" if facts["bleed"] else ""
+        bleed = f" with {facts['bleed']:g} mm of bleed" if facts["bleed"] else ", no bleed"
         parts.append(f"({facts['paper']} at {facts['dpi']:g} dpi{bleed})")
     if "frames" in facts:
         parts.append(f"{facts['frames']} frames, ending on")
     if "word" in facts:
-        ranges = (f"{name} {facts[name][0]:.15g} to {facts[name][1]:.15g}" for name in "ab")
+        ranges = (f"{name} {_range(*facts[name])}" for name in "ab")
         parts.append(f"{facts['word']} ({', '.join(ranges)}, {facts['precision']})")
     return f"{facts['file']}: {' '.join(parts)}"
+
+
+def _range(start: float, stop: float) -> str:
+    """To a millionth of its length; --json has every digit."""
+    digits = min(7 + int(math.log10(max(start, stop) / (abs(stop - start) or 1) + 1)), 17)
+    return f"{start:.{digits}g} to {stop:.{digits}g}"

@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 import click
 
 from gpuca import Region
+from gpuca.numerals import listed, tidied, typed_integer, typed_number
+from gpuca.output import as_path
 
-_MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
+_SECONDS_IN = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3600,
+    "d|days?": 86400,
+}
 
 
 def _typed(name: str, examples: str, parse: Callable[[str], Any]) -> Any:
@@ -17,8 +23,8 @@ def _typed(name: str, examples: str, parse: Callable[[str], Any]) -> Any:
 
     def convert(value: object) -> Any:
         try:
-            return parse(str(value).strip().lower())
-        except (ValueError, ArithmeticError):
+            return parse(tidied(str(value)).lower())
+        except ValueError:
             raise click.BadParameter(f"{value!r} is not {name}, such as {examples}") from None
 
     return convert
@@ -31,31 +37,29 @@ def _fullmatch(pattern: str, text: str) -> re.Match[str]:
 
 
 def _count(text: str) -> int:
-    match = _fullmatch(r"([0-9][0-9_]*(?:\.[0-9]*)?(?:e\+?[0-9]{1,2})?) ?([kmg]?)", text)
-    number = Fraction(match[1]) * _MULTIPLIERS[match[2]]
-    if number.denominator != 1:
+    if (count := typed_integer(text)) < 0:
         raise ValueError(text)
-    return int(number)
+    return count
 
 
 def _size(text: str) -> tuple[int, int]:
     match = _fullmatch(r"(.+?)(?: *[x\N{MULTIPLICATION SIGN}] *(.+))?", text)
+    if not match[2] and re.search("[0-9][, ][0-9]", text):  # 640,480 is not one number
+        raise ValueError(text)
     return _count(match[2] or match[1]), _count(match[1])
 
 
 def _region(text: str) -> Region:
-    match = _fullmatch(r"([^-+]+?) *(\+ *-?|-)([^-+]+?) *(\+ *-?|-)([^-+]+)", text)
-    x, y = (_signed("-" * match[i].endswith("-") + match[i + 1].strip()) for i in (2, 4))
+    match = _fullmatch(r"([^-+]+?)(?: *(\+ *-?|-)([^-+]+?) *(\+ *-?|-)([^-+]+))?", text)
+    x, y = (
+        _count(match[i + 1]) * (-1 if "-" in match[i] else 1) if match[i] else 0 for i in (2, 4)
+    )
     return Region(y, x, *_size(match[1]))
 
 
-def _signed(text: str) -> int:
-    return -_count(text[1:]) if text.startswith("-") else _count(text)
-
-
 def _placing(text: str) -> dict[str, Any]:
-    x, y, *more = (part.strip() for part in text.split(","))
-    options: dict[str, Any] = {"top": _signed(y), "left": _signed(x)}
+    x, y, *more = listed(text)
+    options: dict[str, Any] = {"top": typed_integer(y), "left": typed_integer(x)}
     for part in more:
         options |= {"rotate": int(part)} if part[-1:].isdigit() else {"flip": part}
     if len(options) != 2 + len(more):
@@ -70,26 +74,42 @@ def placed_pattern(value: str) -> tuple[str, dict[str, Any]]:
     return (name, parse(where)) if at else (value, {})
 
 
-def _ratio(text: str) -> float:
-    match = _fullmatch(r"([^/%]+)(?:/([^/%]+)|(%))?", text)
-    return float(match[1]) / float(match[2] or (100 if match[3] else 1))
-
-
 def _duration(text: str) -> float:
-    match = _fullmatch(r"([0-9.]+) ?(s|m|min|h|)", text)
-    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+    seconds = 0.0
+    for part in re.split(r"(?<=[a-df-z]) *(?=[0-9])", text):  # as in 1h30m
+        number, unit = _fullmatch(r"([0-9].*?|\..*?) *([a-z]*)", part).groups()
+        if not unit and part != text:
+            raise ValueError(text)
+        _fullmatch("|".join(_SECONDS_IN), unit := unit or "s")
+        seconds += typed_number(number) * next(
+            count for names, count in _SECONDS_IN.items() if re.fullmatch(names, unit)
+        )
+    return seconds
+
+
+def _number_of(unit: str) -> Any:
+    """An option's type, for a number that may be followed by its unit."""
+    examples = f"100 or 100{unit}"
+    return _typed("a number", examples, lambda text: typed_number(text.removesuffix(unit)))
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # as from an unset variable, and Path would take it for this folder
+            self.fail("the name is empty", param, ctx)
+        return as_path(value)
 
 
 def _named_number(text: str) -> tuple[str, float]:
     match = _fullmatch(r"(.+?) *= *(.+)", text)
-    return match[1].upper(), _ratio(match[2])
+    return match[1].upper(), typed_number(match[2])
 
 
 def _rules(text: str) -> int | list[int]:
     if text == "all":
         return list(range(256))
     rules: list[int] = []
-    for part in text.split(","):
+    for part in text.removesuffix(",").split(","):
         match = _fullmatch(r" *(?:rule ?|w)?([0-9]{1,4})(?: *- *([0-9]{1,4}))? *", part)
         if not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
             raise ValueError(text)
@@ -100,17 +120,20 @@ def _rules(text: str) -> int | list[int]:
 def _column(text: str) -> int | str:
     if text in ("centre", "center"):
         return "centre"
-    return _signed(text)
+    return typed_integer(text)
 
 
 COUNT = _typed("a count", "1000, 1_000_000, 1e6 or 50M", _count)
-COUNTS = _typed("a list of counts", "1,2,3", lambda t: [_count(x.strip()) for x in t.split(",")])
+COUNTS = _typed("a list of counts", "1,2,3", lambda text: list(map(_count, listed(text))))
 SIZE = _typed("a size", "4096 or 1920x1080", _size)
 REGION = _typed("a region", "640x480+100+50 (WIDTHxHEIGHT+X+Y)", _region)
-RATIO = _typed("a number", "0.25, 1/4 or 25%", _ratio)
+RATIO = _typed("a number", "0.25, 1/4 or 25%", typed_number)
 RULES = _typed("a rule from 0 to 255 or a list", "30, 30,90-95 or all", _rules)
 COLUMN = _typed("a column", "centre, 100 or -3", _column)
-NUMBER = _typed("a number", "3.5, 1e6 or 4/3", _ratio)
+NUMBER = _typed("a number", "3.5, 1e6 or 4/3", typed_number)
+PROPORTIONS = _typed("a ratio", "1.5 or 16:9", lambda text: typed_number(text.replace(":", "/")))
+TIMES, DPI, FPS = map(_number_of, ("x", "dpi", "fps"))
+PATH = _Path()
 DURATION = _typed("a time", "30s, 10m or 2h", _duration)
 NAMED_NUMBER = _typed("a name with a number", "C=3.5", _named_number)
 

@@ -8,7 +8,7 @@ from time import perf_counter
 
 import click
 
-from gpuca.devices import Device, passed_over
+from gpuca.devices import Device
 from gpuca.pacing import Report
 from gpuca.scope import scope
 
@@ -16,12 +16,7 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 _SECONDS_BETWEEN_DETAILS = 0.25
 
 
-def announce(device: Device, asked_for: str | None) -> None:
-    """Name the device and, if it was chosen automatically, any installed one that failed."""
-    for status in passed_over(asked_for):
-        if status.problem and "No module named" not in status.problem:
-            reason = status.problem.splitlines()[0]
-            click.echo(f"Passed over {status.name}: {reason} (see `gpuca devices`)", err=True)
+def announce(device: Device) -> None:
     click.echo(f"Device {device.name}: {device.description}", err=True)
 
 

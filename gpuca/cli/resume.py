@@ -8,19 +8,18 @@ import click
 
 from gpuca import checkpoint
 from gpuca.cli.job import RESUMED, JobCommand, place_of
-from gpuca.cli.options import device_option, json_option
+from gpuca.cli.options import PATH, device_option, json_option
 from gpuca.errors import InputError, explaining_os_errors
-from gpuca.output import as_path
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PATH)
 @device_option
 @json_option
 @click.pass_context
 def resume(context: click.Context, file: Path, device: str | None, as_json: bool) -> None:
     """Finish the job whose --checkpoint is FILE, as it was first asked for."""
-    path = Path(os.path.realpath(as_path(file)))
+    path = Path(os.path.realpath(file))
     group = context.find_root().command
     assert isinstance(group, click.Group)
     with checkpoint.reading(path) as reader:
@@ -43,3 +42,6 @@ def resume(context: click.Context, file: Path, device: str | None, as_json: bool
         inner.params["device"] = device or inner.params["device"]
         inner.params["as_json"] |= as_json
         command.invoke(inner)
+        outputs = inner.params.get("outputs", ()) if job["finished"] else ()
+        if gone := [str(each) for each in outputs if not each.exists()]:
+            raise InputError(f"the job's {', '.join(gone)} can be made again only by a new run")

@@ -14,9 +14,10 @@ from gpuca import Tierra, sweep
 from gpuca.cli import tierra_report
 from gpuca.cli.job import Job, JobCommand, checkpointed
 from gpuca.cli.launch import Stopped
-from gpuca.cli.options import COUNT, COUNTS, device_option, json_option
+from gpuca.cli.options import COUNT, COUNTS, PATH, device_option, json_option
 from gpuca.cli.progress import announce, progress
 from gpuca.devices import open_device
+from gpuca.numerals import listed
 from gpuca.pacing import after
 from gpuca.quantities import whole_number
 from gpuca.tierra.batch import FOR_EVER
@@ -25,7 +26,7 @@ from gpuca.tierra.state import MILLION
 
 
 @click.command(cls=JobCommand)
-@click.argument("soup_in", required=False, type=click.Path(path_type=Path))
+@click.argument("soup_in", required=False, type=PATH)
 @click.option(
     "--soups", type=COUNT, metavar="N", help="How many; in a sweep, for each case.  [default: 1]"
 )
@@ -65,7 +66,7 @@ from gpuca.tierra.state import MILLION
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FOLDER",
     help="Where to write figures.csv, run.json and any genebank.",
 )
@@ -100,7 +101,9 @@ def tierra(
         raise click.UsageError("give either --seed or --soup-seeds")
     if report and output is None:
         raise click.UsageError("--report needs a folder; add -o FOLDER")
-    params = {name: _value(name, text) for name, text in _pairs("--set", settings) if matters(name)}
+    params = {
+        name: parse_value(name, text) for name, text in _pairs("--set", settings) if matters(name)
+    }
     params |= {"GeneBnker": 1} if genebank or report else {}
     params |= dict.fromkeys(WATCHES, 1) if watch else {}
     if swept:
@@ -112,9 +115,9 @@ def tierra(
         batch = Tierra.load(soup_in, *arguments, comm=job.team.comm)
     else:
         batch = Tierra(*arguments, comm=job.team.comm)
-    if output is not None:
+    if output is not None and job.should_write(output / "run.json"):
         tierra_report.prepare(output, batch, report)
-    announce(open_device(batch.device), device)
+    announce(open_device(batch.device))
 
     alive, by_generation = batch.params["alive"].max(), batch.params["AliveGen"].any()
     if endless := instructions is None and not alive:
@@ -151,7 +154,7 @@ def tierra(
         raise
     if output is not None:
         job.conclude(0, batch.store, is_finished=False)
-        output = None if job.had_finished and (output / "run.json").exists() else output
+        output = output if job.should_write(output / "run.json") else None
     conclude("")
     job.conclude(0, batch.store, is_finished=True)
 
@@ -162,12 +165,9 @@ def _pairs(option: str, settings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         if not equals:
             example = "GenPerFlaw=16" + ",32" * (option == "--sweep")
             raise click.UsageError(f"{option} takes NAME=VALUE, such as {example}, not {setting!r}")
+        if option == "--set" and re.fullmatch("[0-9]+,[1-9][0-9]{2}", text):
+            raise click.UsageError(f"{setting} is ambiguous; drop the comma, or use --sweep")
         yield name, text
-
-
-def _value(name: str, text: str) -> Any:
-    is_count = re.fullmatch(r"[0-9.]+ ?[kMG]", text, re.IGNORECASE)
-    return parse_value(name, str(COUNT(text)) if is_count else text)
 
 
 def _swept(swept: tuple[str, ...], fixed: dict[str, Any], replicates: int) -> dict[str, list[Any]]:
@@ -175,8 +175,10 @@ def _swept(swept: tuple[str, ...], fixed: dict[str, Any], replicates: int) -> di
     for name, text in _pairs("--sweep", swept):
         if name in values or name in fixed:
             raise click.UsageError(f"{name} is swept, and is also given a value elsewhere")
-        parts = [part.strip() for part in text.split(",")]
-        if any(re.fullmatch("0[0-9]{2}", part) for part in parts[1:]) and name != "PhotonWord":
-            raise click.UsageError(f"in {text!r}, commas separate values; write 60000 or 60k")
-        values[name] = [_value(name, part) if matters(name) else part for part in parts]
+        try:
+            parts = listed(text)
+        except ValueError:
+            message = f"in {text!r}, commas separate values; write 60000 or 60k"
+            raise click.UsageError(message) from None
+        values[name] = [parse_value(name, part) if matters(name) else part for part in parts]
     return sweep(values, replicates)

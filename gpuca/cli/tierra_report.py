@@ -8,9 +8,10 @@ import click
 import numpy as np
 
 import gpuca
-from gpuca import Genotype, Tierra
+from gpuca import Genotype, Tierra, checkpoint
 from gpuca.errors import explaining_os_errors
 from gpuca.output import check_writable, replacing
+from gpuca.quantities import counted
 from gpuca.tierra.report import check_report
 
 _FILES = ("figures.csv", "run.json")
@@ -22,9 +23,17 @@ _MOST_NAMED = 10
 def prepare(folder: Path, batch: Tierra, report: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise click.ClickException(f"-o takes a folder, and {folder} is a file")
+    if not folder.exists() and folder.suffix.lower() in (".csv", ".json", *checkpoint.SUFFIXES):
+        raise click.ClickException(f"-o takes a folder, not {folder}; see also --checkpoint")
+    has_bank = bool(batch.params["GeneBnker"].any())
+    for name, is_written, option in (_GENOTYPES, has_bank, "genebank"), (_REPORT, report, "report"):
+        if (folder / name).exists() and not is_written:
+            raise click.ClickException(
+                f"{folder / name} is from another run, and would be mixed with this one's files; "
+                f"choose another folder, remove it, or replace it with --{option}"
+            )
     with explaining_os_errors("create", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    has_bank = bool(batch.params["GeneBnker"].any())
     for name in (*_FILES, *[_GENOTYPES] * has_bank):
         check_writable(folder / name)
     if has_bank and (folder / _GENOMES).is_file():
@@ -67,9 +76,11 @@ def conclude(
         click.echo(json.dumps(summary))
         return
     seed = "their own seeds" if batch.seed is None else f"seed {batch.seed}"
+    rate = summary["instructions_per_second"]
+    facts = seed + f", {rate:.2e} instructions/s" * bool(rate)
     click.echo(
-        f"{len(batch):,} soup{'s' * (len(batch) > 1)}, {summary['instructions']:,} instructions "
-        f"({seed}, {summary['instructions_per_second']:.2e} instructions/s)\n{table(batch)}"
+        f"{counted(len(batch), 'soup')}, {summary['instructions']:,} instructions ({facts})\n"
+        f"{table(batch)}"
     )
     if leaders:
         click.echo(

@@ -7,7 +7,7 @@ import click
 
 from gpuca import checkpoint
 from gpuca.cli.launch import refuse_a_team
-from gpuca.cli.options import device_option, json_option
+from gpuca.cli.options import PATH, device_option, json_option
 from gpuca.cli.progress import announce
 from gpuca.devices import open_device
 from gpuca.errors import InputError
@@ -18,7 +18,7 @@ _SYSTEMS = ("life", "eca", "lyapunov", "tierra")
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.argument("file", required=False, type=PATH)
 @click.option(
     "--system",
     type=click.Choice(_SYSTEMS, case_sensitive=False),
@@ -50,7 +50,7 @@ def view(
     file = file and as_path(file)
     with listen(port) as listener:
         server = Server(Studio(system or _system_of(file), file, device), listener)
-        announce(open_device(device), device)
+        announce(open_device(device))
         forward = f"ssh -C -L {server.port}:127.0.0.1:{server.port} THIS_HOST"
         click.echo(f"From another machine, first run `{forward}`. Ctrl-C stops.", err=True)
         click.echo(json.dumps({"address": server.address}) if as_json else server.address)

@@ -1,7 +1,7 @@
 """Allocating, copying, compiling, launching and waiting. Nothing here knows an algorithm."""
 
 from gpuca.devices.base import HOST, Buffer, Device, Kernel, KernelDevice, Program
-from gpuca.devices.choice import DeviceStatus, lender, list_devices, open_device, passed_over
+from gpuca.devices.choice import DeviceStatus, lender, list_devices, open_device
 from gpuca.devices.host_memory import check_host_room
 
 __all__ = [
@@ -16,5 +16,4 @@ __all__ = [
     "lender",
     "list_devices",
     "open_device",
-    "passed_over",
 ]

@@ -1,12 +1,12 @@
 """Finding devices, proving that they work, and choosing one."""
 
 import importlib
+import logging
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import takewhile
 from typing import cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from gpuca.scope import scope
 from gpuca.team import Team
 
 _RUNTIMES = ("cuda", "opencl")
+_LOG = logging.getLogger("gpuca")
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,6 @@ def list_devices() -> list[DeviceStatus]:
     return [status for status, _device in _candidates(None)]
 
 
-def passed_over(name: str | None) -> list[DeviceStatus]:
-    """What the automatic choice tries in vain; nothing, if a device is asked for."""
-    if _asked_for(name) is not None:
-        return []
-    statuses = (status for status, _device in _candidates(None, scope().team.rank_on_host))
-    return list(takewhile(lambda status: status.problem, statuses))
-
-
 def open_device(name: str | Device | None = None, prefer_cpu: bool = False) -> Device:
     """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works.
 
@@ -62,12 +55,22 @@ def open_device(name: str | Device | None = None, prefer_cpu: bool = False) -> D
         for _status, device in _candidates_of("opencl", None):
             if device is not None and not device.is_gpu:
                 return device
-    failures = []
+    failures: list[DeviceStatus] = []
     for status, device in _candidates(_asked_for(name), turn):
         if device is not None:
+            for failure in failures if _asked_for(name) is None else []:
+                _mention(failure)
             return device
-        failures.append(str(status))
-    raise DeviceError("\n".join(failures))
+        failures.append(status)
+    raise DeviceError("\n".join(map(str, failures)))
+
+
+@cache
+def _mention(failure: DeviceStatus) -> None:
+    """Once, since the next best device may be a hundred times slower."""
+    reason = str(failure.problem).splitlines()[0]
+    if "No module named" not in str(failure.problem):
+        _LOG.warning("Passed over %s: %s (see `gpuca devices`)", failure.name, reason)
 
 
 def _asked_for(name: str | None) -> str | None:

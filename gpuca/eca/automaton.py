@@ -19,7 +19,7 @@ from gpuca.eca.rows import Rows
 from gpuca.eca.saving import Output
 from gpuca.eca.start import RowsLike, Rules, Start
 from gpuca.errors import CapacityError, InputError
-from gpuca.output import PathLike, as_path, checked_suffix
+from gpuca.output import PathLike, as_path
 from gpuca.pacing import Progress, reporting
 from gpuca.quantities import format_bytes, whole_number
 from gpuca.region import Region
@@ -242,7 +242,8 @@ class ECA(Exported):
 
     def save(self, path: PathLike) -> None:
         """Write the rows as they are now to a checkpoint: .ckpt or .npz."""
-        checked_suffix("write", path := as_path(path), checkpoint.SUFFIXES)
+        if (path := as_path(path)).suffix.lower() not in checkpoint.SUFFIXES:
+            raise InputError(f"cannot write {path}: save writes .ckpt or .npz; see save_history")
         with working(self._rows.team), checkpoint.writing(path, storing.KIND) as writer:
             self.store(writer)
 

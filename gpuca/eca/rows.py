@@ -105,6 +105,8 @@ class Rows:
             self._step(min(left, *self.team.each(depth)))
             self._report(report, start)
         self.device.wait()
+        if generations:
+            report(generations)
 
     def recorded(
         self,
@@ -152,7 +154,7 @@ class Rows:
                     self._report(report, start)
                 done += depth
             yield Strip(strip.grid, Region(0, left, height * rows, len(columns)), first, height)
-            if between_strips:
+            if between_strips or first + height > generations:
                 report(self.generation - start)
 
     def kept(

@@ -22,12 +22,13 @@ from gpuca.interrupts import deferred_signals
 from gpuca.life import changing, loading, looking, recording, repeats, storing
 from gpuca.life.catalogue import PATTERNS
 from gpuca.life.pattern import Pattern
-from gpuca.life.picture import pixels, visible, write_png
+from gpuca.life.picture import grey_strips, pixels, visible
 from gpuca.life.repeats import Repeat
 from gpuca.life.saving import Output
 from gpuca.life.spellings import RuleLike
 from gpuca.life.start import Start
 from gpuca.life.world import REACH
+from gpuca.media import png
 from gpuca.output import PathLike
 from gpuca.pacing import Progress, reporting
 from gpuca.quantities import format_size, whole_number
@@ -321,7 +322,7 @@ class Life(Exported):
         return pixels(Picture.scaled(visible(self._region(region)), scale), self._engine)
 
     def save(self, path: PathLike, region: RegionLike = None, scale: float | None = None) -> None:
-        """Write .rle, .cells, .mc, .npy, .png or .ckpt. Only a whole file replaces another.
+        """Write .rle, .cells, .mc, .npy, .png, .tif or .ckpt. Only a whole file replaces another.
 
         `scale` is a picture's pixels a cell, such as 4 or 1/16. By default it suits a screen.
         """
@@ -364,5 +365,5 @@ class Life(Exported):
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
-        write_png(file, Picture.fitted(visible(self.region), 512, 1024), self._engine)
+        png.write(file, *grey_strips(Picture.fitted(visible(self.region), 512, 1024), self._engine))
         return file.getvalue()

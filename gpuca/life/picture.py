@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from gpuca.bits.sparse import Numbers
 from gpuca.devices import check_host_room
 from gpuca.life import looking
 from gpuca.life.engine import Engine
-from gpuca.media import Header, png
+from gpuca.media import Header
 from gpuca.quantities import format_size
 from gpuca.region import STRIP_CELLS, Region
 
@@ -25,8 +24,8 @@ def visible(region: Region) -> Region:
     return Region(region.top, region.left, max(region.rows, 1), max(region.columns, 1))
 
 
-def write_png(file: BinaryIO, picture: Picture, engine: Engine) -> None:
-    png.write(file, Header(picture.shape, in_colour=False), strips(picture, engine))
+def grey_strips(picture: Picture, engine: Engine) -> tuple[Header, Iterator[Cells]]:
+    return Header(picture.shape, in_colour=False), strips(picture, engine)
 
 
 def pixels(picture: Picture, engine: Engine) -> Cells:

@@ -20,15 +20,15 @@ from gpuca.errors import InputError
 from gpuca.life import looking, storing
 from gpuca.life.engine import Engine
 from gpuca.life.files import Header, golly, macrocell_writer, plain, rle_writer
-from gpuca.life.picture import visible, write_png
+from gpuca.life.picture import grey_strips, visible
 from gpuca.life.world import World
-from gpuca.media import npy
+from gpuca.media import npy, stills
 from gpuca.output import PathLike, as_path, check_writable, checked_suffix, replacing
 from gpuca.region import NOWHERE, Region, RegionLike
 
 _TEXT = (".rle", ".cells", ".mc")
 _MOST_SHRINKING = 1000  # by gzip
-SUFFIXES = (*_TEXT, ".npy", ".png", *checkpoint.SUFFIXES)
+SUFFIXES = (*_TEXT, ".npy", *stills.SUFFIXES, *checkpoint.SUFFIXES)
 
 
 class Output:
@@ -57,7 +57,7 @@ class Output:
     def _check(self, region: Region) -> None:
         size = math.prod(region.shape) * (self._format in (".npy", ".cells"))
         check_writable(self._path, size // _MOST_SHRINKING if self._is_zipped else size)
-        if self._format == ".png":
+        if self._format in stills.SUFFIXES:
             self._picture = Picture.scaled(visible(region), self._scale)
 
     def write(self, engine: Engine, seed: int | None) -> None:
@@ -67,10 +67,11 @@ class Output:
             return
         region = self._region or engine.whole()
         self._check(region)
+        if self._format in stills.SUFFIXES:
+            stills.write(self._path, *grey_strips(self._picture, engine))
+            return
         with replacing(self._path) as file:
-            if self._format == ".png":
-                write_png(file, self._picture, engine)
-            elif self._format == ".npy":
+            if self._format == ".npy":
                 npy.write(
                     file,
                     region.shape,

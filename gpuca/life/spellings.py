@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gpuca.errors import InputError
 from gpuca.life.neighbourhood import ALIVE, SUFFIXES, cases_with, classes, map_places
 from gpuca.life.rule import MOST_STATES, Rule
+from gpuca.numerals import tidied
 from gpuca.quantities import plain_name, whole_number
 
 RuleLike = str | ArrayLike
@@ -18,6 +19,7 @@ NAMES = {
     "Life": "B3/S23",
     "Conway": "B3/S23",
     "Conway's Life": "B3/S23",
+    "Game of Life": "B3/S23",
     "2x2": "B36/S125",
     "34 Life": "B34/S34",
     "Amoeba": "B357/S1358",
@@ -86,7 +88,7 @@ def parse_rule(given: RuleLike) -> Rule:
 
 @lru_cache
 def _from_text(text: str) -> Rule:
-    if len(compact := "".join(text.split())) > _LONGEST:
+    if len(compact := "".join(tidied(text).split())) > _LONGEST:
         raise InputError(f"the rule {text[:40]!r}... is too long to be a B/S rule")
     if re.search("[0-9]C[0-9]+$", compact) and not compact.upper().startswith(("MAP", "R")):
         raise InputError(f"the rule {text!r} is ambiguous: write /C for states, or c for corners")

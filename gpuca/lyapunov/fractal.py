@@ -184,6 +184,12 @@ class Lyapunov:
         with working(self._team):
             Sheet(as_path(path), self._with(shape, options), self._device, words).write(progress)
 
+    def __getstate__(self) -> tuple[Recipe, str]:
+        return self._recipe, self.device
+
+    def __setstate__(self, state: tuple[Recipe, str]) -> None:
+        self._recipe, self._device, self._team = state[0], open_device(state[1]), Team(None)
+
     def __repr__(self) -> str:
         return f"<Lyapunov {self.view.word}, a={self.view.a}, b={self.view.b}, on {self.device}>"
 

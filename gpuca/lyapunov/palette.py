@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpuca.errors import InputError
 from gpuca.media.colour import Colours, from_oklab, hex_colour, light_of, to_oklab
+from gpuca.numerals import typed_number
 from gpuca.quantities import one_of, real_number
 
 COLOUR_STEPS = 2048
@@ -140,12 +141,15 @@ def _stops(given: StopsLike) -> Stops:
 
 
 def _split(text: str) -> list[str]:
-    return re.sub(r"\s*:\s*", ":", text).replace(",", " ").split()
+    """At commas, but not those of rgb(1, 2, 3); or else at spaces."""
+    text = re.sub(r"\s*:\s*", ":", text)
+    between = r",(?![^(]*\))" if "," in re.sub(r"\(.*?\)", "", text) else r"\s(?![^(]*\))"
+    return [stop.strip() for stop in re.split(between, text) if stop.strip()]
 
 
 def _typed_stop(text: str) -> str | tuple[float, str]:
     position, has_position, colour = text.rpartition(":")
     try:
-        return (float(position), colour) if has_position else colour
+        return (typed_number(position), colour) if has_position else colour
     except ValueError:
         raise InputError(f"{text!r} is not a colour stop, such as 0.5:D8343C") from None

@@ -67,7 +67,7 @@ class Recipe:
         if _KIND not in text:
             raise InputError(
                 f"{path} holds no Lyapunov parameters; gpuca puts them in each picture that it "
-                "draws, but editors and websites may strip them"
+                "draws, except a contact sheet, but editors and websites may strip them"
             )
         try:
             stored = json.loads(text)

@@ -37,7 +37,7 @@ class Style:
         precision: str | None = None,
     ) -> "Style":
         """With whatever is given, checked."""
-        if depth not in (None, 8, 16):
+        if depth is not None and whole_number(depth, "depth") not in (8, 16):
             raise InputError(f"depth is 8 or 16 bits a channel, not {depth!r}")
         supersample = self.supersample if supersample is None else supersample
         return Style(

@@ -15,7 +15,7 @@ from gpuca.devices.host_memory import usable_cores
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, checked_suffix
 from gpuca.pacing import Progress, reporting
-from gpuca.quantities import exactly, whole_number
+from gpuca.quantities import counted, exactly, whole_number
 from gpuca.scope import scope, working
 from gpuca.team import ALONE, Communicator, Team
 from gpuca.tierra import storing
@@ -121,8 +121,8 @@ class Tierra:
 
     def __repr__(self) -> str:
         return (
-            f"<Tierra: {len(self):,} soups, up to {self._runner.clocks.max():,} instructions, "
-            f"on {self.device}>"
+            f"<Tierra: {counted(len(self), 'soup')}, up to {self._runner.clocks.max():,} "
+            f"instructions, on {self.device}>"
         )
 
     @property

@@ -5,6 +5,7 @@ from functools import partial
 
 from gpuca.devices import HOST, Device
 from gpuca.measuring import Measurement, best_seconds, require_equal
+from gpuca.quantities import counted
 from gpuca.tierra.batch import Tierra
 
 # A small soup fills, and starts to reap and evolve, soon enough for NumPy to follow it.
@@ -25,4 +26,4 @@ def measure(device: Device, seconds: float) -> Iterator[Measurement]:
     )
     soups = Tierra(count, 1, device=device).run(10**6)
     rate = count * step / best_seconds(partial(soups.run, step), seconds)
-    yield Measurement("tierra", "run", f"{count} soups", rate, "instructions/s")
+    yield Measurement("tierra", "run", counted(count, "soup"), rate, "instructions/s")

@@ -61,8 +61,8 @@ class Genome:
     @classmethod
     def load(cls, source: PathLike) -> "Genome":
         """A .tie file, or the built-in "0080aaa" or "0045aaa"."""
-        if isinstance(source, str) and source in _BUILT_IN:
-            return cls(bytes.fromhex(_BUILT_IN[source]), source)
+        if isinstance(source, str) and (name := source.strip().lower()) in _BUILT_IN:
+            return cls(bytes.fromhex(_BUILT_IN[name]), name)
         return read_tie(as_path(source))
 
     @property

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from gpuca.errors import InputError, explaining_os_errors
+from gpuca.numerals import typed_integer
 from gpuca.output import PathLike, as_path
+from gpuca.quantities import whole_number
 from gpuca.tierra.genome import BUILT_IN_NAMES, Genome, name_in_header, read_tie
 from gpuca.tierra.instructions import STOCK_ORDER, read_order
 from gpuca.tierra.parameters import STOCK, is_list
@@ -39,8 +41,10 @@ class GenomeFolder:
         self._folder = as_path(path) if path else None
         self._found: dict[PathLike, Genome] = {}
         self.order = STOCK_ORDER
-        file = (self._folder or Path()) / map_file
+        file = (self._folder or Path()) / as_path(map_file)
         with explaining_os_errors("read", file):
+            if path and not file.exists():
+                file = next((f for f in self._visible if f.name.lower() == map_file.lower()), file)
             if map_file != STOCK["IMapFile"] or (path and file.exists()):
                 self.order = read_order(file)
 
@@ -63,7 +67,7 @@ class GenomeFolder:
                 raise InputError(f"{names} in {self._folder} differ, but each says it is {name}")
             return first
         if name.lower() in BUILT_IN_NAMES:
-            return Genome.load(name.lower())
+            return Genome.load(name)
         where = f"no .tie file in {self._folder} holds it"
         if not self._folder or not self._folder.is_dir():
             where = (
@@ -84,11 +88,14 @@ class GenomeFolder:
 
     @cached_property
     def _files(self) -> list[Path]:
+        return [path for path in self._visible if path.suffix.lower() == ".tie"]
+
+    @cached_property
+    def _visible(self) -> list[Path]:
         if not self._folder or not self._folder.is_dir():
             return []
         with explaining_os_errors("read", self._folder):
-            visible = (path for path in self._folder.iterdir() if not path.name.startswith("."))
-            return sorted(path for path in visible if path.suffix.lower() == ".tie")
+            return sorted(path for path in self._folder.iterdir() if not path.name.startswith("."))
 
 
 def place(items: Sequence[Item], folder: GenomeFolder, soup_size: int) -> Placed:
@@ -130,9 +137,10 @@ def _gap(text: str, soup_size: int) -> int | None:
         return soup_size // 2
     if not re.match(r"space(\s|$)", text, re.IGNORECASE):
         return None
-    if not (match := re.fullmatch(r"\s+([0-9]{1,18})", text[len("space") :])):
-        raise InputError(f"a gap is written like `space 1000`, not {text[:40]!r}")
-    return int(match[1])
+    try:
+        return whole_number(typed_integer(text[len("space") :]), "a gap")
+    except ValueError:
+        raise InputError(f"a gap is written like `space 1000`, not {text[:40]!r}") from None
 
 
 def as_lists(inoculum: object) -> tuple[list[tuple[Item, ...]], bool]:
@@ -142,7 +150,7 @@ def as_lists(inoculum: object) -> tuple[list[tuple[Item, ...]], bool]:
     if isinstance(inoculum, np.ndarray):
         inoculum = inoculum.tolist()
     if isinstance(inoculum, str):
-        inoculum = inoculum.split(",")
+        inoculum = inoculum.strip().removesuffix(",").split(",")
     if not isinstance(inoculum, list | tuple):
         return [(inoculum,)], False  # type: ignore[list-item]
     if inoculum and all(map(is_list, inoculum)):

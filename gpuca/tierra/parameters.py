@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
+from gpuca.numerals import typed_integer, typed_number
 from gpuca.quantities import real_number, whole_number
 from gpuca.tierra.state import NO_LIMIT
 
@@ -185,12 +186,12 @@ def parse_value(name: str, text: str) -> Any:
     """The value of a parameter that matters, from a file or the command line."""
     value: Any = text
     if not isinstance(STOCK[name], str):
+        is_whole = isinstance(STOCK[name], int) and _PARAMETERS[name].check is not _flag
         try:
-            value = int(text) if text.isdigit() else float(text)
+            value = typed_integer(text) if is_whole else typed_number(text)
         except ValueError:
-            raise InputError(
-                f"{name} must be a number, such as 60000 or 0.7, not {text!r}"
-            ) from None
+            kind = "a whole number, such as 60000" if is_whole else "a number, such as 32 or 0.7"
+            raise InputError(f"{name} must be {kind}, not {text!r}") from None
     return _PARAMETERS[name].check(value, name)
 
 

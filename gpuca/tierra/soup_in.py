@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from gpuca.errors import InputError, explaining_os_errors
+from gpuca.output import as_path
 from gpuca.tierra.inoculum import Listed
 from gpuca.tierra.parameters import BUILT_IN, matters, parse_value
 from gpuca.tierra.text import at_line, numbered_lines
 
-_SETTING = re.compile(r"(\w+)\s*=\s*([^\s#;]*)")
+_SETTING = re.compile(r"""(\w+)\s*=\s*("[^"]*"|[^\s#;]*)""")
+# Any comment may follow a value, but these look like more of it: 60 000, 60 k, 1 / 4, my folder/
+_MORE_OF_A_VALUE = re.compile(r"\s([0-9]{3}\b|[kKM]\s*($|[#;])|%|/\s*[0-9]|[^\s#;]+/(\s|$))")
+_ANOTHER_GENOME = re.compile(r"\s+[0-9]{4}[a-z]{3}\s*$", re.IGNORECASE)
 _ITEM = re.compile(r"space\s+[^\s#;]+|[^\s#;]+", re.IGNORECASE)
-_STARTS_INOCULUM = re.compile(r"[0-9]|(space|center|centre)\b", re.IGNORECASE)
+_STARTS_INOCULUM = re.compile(r"[0-9]|(space|center|centre)\b|\S+\.tie\b", re.IGNORECASE)
 _READ_AS_WHOLE = ("GenPerBkgMut", "GenPerMovMut", "GenPerFlaw", "MalTol")
 
 
@@ -32,7 +36,9 @@ def read_soup_in(path: Path) -> SoupIn:
             if setting and items:
                 raise InputError(f"{setting[1]} comes after the inoculum, where Tierra ignores it")
             if setting:
-                name, text = setting.groups()
+                name, text = setting[1], setting[2].strip('"')
+                if name == "NumCells" or matters(name):
+                    _check_alone(line, setting.end())
                 if name == "NumCells":
                     wanted = _line_count(text)
                 elif matters(name):
@@ -43,12 +49,22 @@ def read_soup_in(path: Path) -> SoupIn:
                             "whole number, or give the fraction with --set or params="
                         )
             elif items or _STARTS_INOCULUM.match(line):
-                items.append(Listed(_ITEM.findall(line)[0], path, number))
+                item = next(_ITEM.finditer(line))
+                _check_alone(line, item.end())
+                items.append(Listed(item[0], path, number))
             else:
                 raise InputError(f"expected `Name = value` or the inoculum, not {line[:40]!r}")
     _check_count(path, items, wanted)
     values["GenebankPath"] = _genebank(path, values["GenebankPath"])
     return SoupIn(values, items[:wanted])
+
+
+def _check_alone(line: str, end: int) -> None:
+    if _MORE_OF_A_VALUE.match(line, end) or _ANOTHER_GENOME.match(line, end):
+        raise InputError(
+            f"a value ends at its first space, which leaves {line[end:].strip()[:40]!r} as a "
+            "comment; close the space, put a path in quotes, or start the comment with #"
+        )
 
 
 def _line_count(text: str) -> int:
@@ -71,7 +87,7 @@ def _check_count(path: Path, items: list[Listed], wanted: int) -> None:
 
 def _genebank(soup_in: Path, written: str) -> str:
     """Beside the file; or, as Tierra has it, in the working folder."""
-    folder = Path(written.replace("\\", "/"))
+    folder = as_path(written.replace("\\", "/"))
     beside = soup_in.parent / folder
     with explaining_os_errors("read", beside):
         return str(folder if folder.is_dir() and not beside.is_dir() else beside)

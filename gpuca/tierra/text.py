@@ -16,7 +16,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     ):
         for number, line in enumerate(file, 1):
             if "\0" in line:
-                raise InputError(f"{path} is not plain text; save it as UTF-8")
+                raise InputError(f"{path} is not plain text; unpack it, or save it as UTF-8")
             if stripped := line.strip():
                 yield number, stripped
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from gpuca.errors import InputError
 from gpuca.life.world import REACH
+from gpuca.numerals import tidied, typed_integer
 
 NUMBER = r"[-+]?[0-9]{1,18}"
+RULE_TAG = r"#(?i:rule\b(?: ?[:=])?|r)"
 _PLACE = r"[-+]?[0-9]{1,400}"
 
 
@@ -26,15 +28,29 @@ class Header:
         return f"Pos={x},{y} Gen={self.generation}"
 
     def read_place_and_time(self, line: str) -> None:
-        if match := re.search(rf"Pos\s*=\s*({_PLACE})\s*,\s*({_PLACE})", line, re.IGNORECASE):
+        facts = facts_of(line)
+        if "pos" in facts:
+            if not (match := re.fullmatch(rf"({_PLACE})\s*,\s*({_PLACE})", facts["pos"])):
+                raise InputError(f"a position reads like Pos=-2,5, not {facts['pos'][:40]!r}")
             self.position = int(match[2]), int(match[1])
-        if match := re.search(r"Gen\s*=\s*(\S+)", line, re.IGNORECASE):
-            self.read_generation(match[1])
+        if "gen" in facts:
+            self.read_generation(facts["gen"])
 
     def read_generation(self, text: str) -> None:
-        if not re.fullmatch("[0-9]{1,40}", digits := text.strip().replace(",", "")):
+        try:
+            generation = typed_integer(text)
+        except ValueError:
+            generation = -1
+        if not 0 <= generation < 10**40:
             raise InputError(f"{text[:40]!r} is not a generation")
-        self.generation = int(digits)
+        self.generation = generation
+
+
+def facts_of(line: str) -> dict[str, str]:
+    """From `Name=value Name=value`, by their names in lower case."""
+    _, *parts = re.split(r"\b([A-Za-z]+)\s*=(?!=|\s*$)", tidied(line))
+    values = (value.strip(" \t,;") for value in parts[1::2])
+    return dict(zip(map(str.lower, parts[::2]), values, strict=True))
 
 
 def values_of(tag: str, text: str) -> list[str]:

@@ -20,6 +20,8 @@ def read(text: str) -> tuple[Header, Pattern]:
     if board:
         if not (match := re.fullmatch(r"([0-9]{1,18})\s*[xX]\s*([0-9]{1,18})", board)):
             raise InputError(f"the board should read like #BOARD 100x80, not {board[:40]!r}")
+        if wrap not in ("", "0", "1"):
+            raise InputError(f"#WRAP takes 0 or 1, not {wrap[:40]!r}")
         sides = int(match[2]), int(match[1])
         header.rule = f"{header.rule}:{'T' if wrap == '1' else 'P'}{sides[1]},{sides[0]}"
 

@@ -12,7 +12,7 @@ import numpy as np
 from gpuca.bits.packing import Cells
 from gpuca.bits.sparse import Numbers, Sparse
 from gpuca.errors import InputError
-from gpuca.life.files import NUMBER, Header, line_of, too_large, values_of
+from gpuca.life.files import NUMBER, RULE_TAG, Header, facts_of, line_of, too_large, values_of
 from gpuca.life.files.runs import LINE, Runs
 from gpuca.life.pattern import Pattern
 from gpuca.life.world import REACH
@@ -28,7 +28,7 @@ def read_cells(text: str) -> tuple[Header, Pattern]:
     header, runs = Header(), Runs()
     for line in values_of(_OUR_COMMENT, text)[:1]:
         header.read_place_and_time(line)
-        header.rule = line.partition("Rule=")[2] or None
+        header.rule = facts_of(line).get("rule")
     is_comment = [line.lstrip().startswith(("!", "#")) for line in text.split("\n")]
     lines = _drawn(text, is_comment, ".cells (. O)")
     # Blank lines are rows, except those among the opening comments.
@@ -73,7 +73,7 @@ def read_life_106(text: str) -> tuple[Header, Pattern]:
 
 
 def _numbered_life_header(text: str) -> Header:
-    return Header(rule=next(iter(values_of("#[Rr]", text)), None), position=(0, 0))
+    return Header(rule=next(iter(values_of(RULE_TAG, text)), None), position=(0, 0))
 
 
 def _within_reach(places: Numbers) -> Numbers:

@@ -30,7 +30,7 @@ def read_text(file: io.BufferedReader, path: Path) -> str:
     # Only comments may hold other characters than ASCII, so their encoding is immaterial.
     with io.TextIOWrapper(source, "utf-8-sig", errors="replace") as text:
         if "\0" in (start := text.read(4096)):
-            raise InputError("this is not a pattern file, which is ASCII or UTF-8 text, or .npy")
+            raise InputError("this is not a pattern file; if it is text, save it as UTF-8")
         return start + text.read()
 
 

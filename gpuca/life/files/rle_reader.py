@@ -71,7 +71,9 @@ def _read_header(text: str) -> tuple[Header, int]:
     preamble = text[:start]
     for facts in values_of("#(?i:CXRLE)", preamble):
         header.read_place_and_time(facts[:_LONGEST_HEADER])
-    header.rule = next(iter(values_of("#r", preamble)), None)
+    # With two numbers, #R gives a position instead.
+    rules = [rule for rule in values_of("#R", preamble) if re.match("[Bb][0-9]*/[Ss]", rule)]
+    header.rule = next(iter(values_of("#r", preamble) + rules), None)
     for line in list(re.finditer(r"^[^\S\n]*+[xXyY].*", preamble, re.MULTILINE))[-1:]:
         if not (match := _HEADER.fullmatch(" ".join(line[0][:_LONGEST_HEADER].split()))):
             raise InputError(
