@@ -33,6 +33,13 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("kernel_device", names, indirect=True)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"device", "kernel_device"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.on_a_device)
+
+
 @pytest.fixture
 def kernel_device(request) -> KernelDevice:
     """A private copy of a CUDA or OpenCL device, which a test may alter."""

@@ -18,6 +18,7 @@ from gpuca.devices import choice, host_memory, open_device
 from gpuca.devices.sources import KERNELS
 from tests import naive, processes
 
+pytestmark = pytest.mark.on_a_device
 needs_pyopencl = pytest.mark.skipif(not importlib.util.find_spec("pyopencl"), reason="no pyopencl")
 
 CUPY_WITHOUT_DRIVER = """

@@ -14,6 +14,8 @@ from gpuca.cli import main
 from tests.conftest import device_names
 from tests.processes import ROOT, environment
 
+pytestmark = pytest.mark.on_a_device
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # .ci/run has these, or the same job; and tests/test_cli.py has bench.
 ELSEWHERE = r"python3 -m venv .*|ci/test|python -m ci\.check_cuda|.* gpuca bench --device NAME"
