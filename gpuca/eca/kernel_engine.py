@@ -41,6 +41,7 @@ class LaunchShape:
     def constants(self, rule: int | None, records: bool) -> dict[str, int | str]:
         fixed: dict[str, int | str] = {"VECTOR": self.vector, "WORDS": self.words}
         fixed |= {"COLUMN_WORD": "word", "RECORDS": int(records)}
+        fixed["TWO_INPUT_LOGIC_IS_CHEAPER"] = 0  # that pays only among other logic, as in Life
         return fixed if rule is None else fixed | {"RULE": rule}
 
     def tiling(self, cells: int, depth: int, rows: int) -> tuple[int, int, int, int]:
