@@ -40,9 +40,20 @@ _ANSWER = """async ([control, effect]) => {
 }"""
 
 
-def rate_alone(device):
-    life = Life.random(SIDE, seed=1, device=device)
-    return 8192 / best_seconds(lambda: life.step(8192), 3)
+def flat_out(page, life):
+    """Frames and generations a second, and the share of the rate alone: medians of five.
+
+    The two take turns, since a shared host's speed drifts.
+    """
+    trials = []
+    for _ in range(5):
+        frames, rate = page.evaluate(_WATCH, 3)
+        page.click("#run")
+        page.wait_for_timeout(300)
+        trials.append((frames, rate, rate * best_seconds(lambda: life.step(65536), 0, 1) / 65536))
+        page.click("#run")
+        page.wait_for_timeout(500)
+    return map(statistics.median, zip(*trials, strict=True))
 
 
 def set_speed(page, presses):
@@ -64,7 +75,7 @@ def answers(page, name, control, effect, count=20):
 @click.command()
 @click.option("--device", default="opencl")
 def main(device):
-    alone = rate_alone(device)
+    life = Life.random(SIDE, seed=1, device=device).step()
     os.environ |= {"POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}  # as on a first visit
     with browsers.viewer("--device", device) as address, browsers.chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 800})
@@ -79,9 +90,9 @@ def main(device):
         frames, _ = page.evaluate(_WATCH, SECONDS)
         print(f"The whole board at 60 generations a second: {frames:.0f} frames a second")
         set_speed(page, 0)
-        frames, rate = page.evaluate(_WATCH, SECONDS)
+        frames, rate, share = flat_out(page, life)
         print(f"Flat out: {frames:.1f} frames a second")
-        print(f"  {rate:,.0f} generations a second, {rate / alone:.0%} of {alone:,.0f} alone")
+        print(f"  {rate:,.0f} generations a second, {share:.0%} of the rate alone")
         birth = "[aria-label='Birth with 6']"
         answers(page, "Run and Stop", "#run", "#run")
         answers(page, "a rule that has to be compiled", birth, birth, 1)

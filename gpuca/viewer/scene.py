@@ -27,7 +27,7 @@ _SHORTEST_TICK_SECONDS = 1 / 60
 _RATE_SECONDS = 2
 # Flat out, a frame is drawn only after this many times as long as the last one took.
 _RUNNING_OVER_DRAWING = 14
-_SHORTEST_FLAT_OUT_FRAME_SECONDS = 0.25
+_SHORTEST_FLAT_OUT_FRAME_SECONDS = 1 / 3
 
 
 class Frame(NamedTuple):
@@ -123,7 +123,8 @@ class Animated(Scene):
         )
         # A board that is slow to draw is also slow to step a little at a time.
         allowed = max(BRIEF_SECONDS, 2 * self.drawing_seconds)
-        self._most_steps = max(min(int(steps * allowed / (now - started)), 4 * steps), 1)
+        most = max(min(int(steps * allowed / (now - started)), 4 * steps), 1)
+        self._most_steps = most - most % (1 << max(most.bit_length() - 3, 0))  # whole passes
         self._totals.append((now, self._totals[-1][1] + steps))
         while now - self._totals[1][0] > _RATE_SECONDS:
             self._totals.popleft()
