@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from gpuca import ECA, InputError, Life, Lyapunov
+from gpuca import ECA, InputError, Life, Lyapunov, Tierra
 from tests import naive
 
 
@@ -59,6 +59,28 @@ def test_a_gpu_s_array_is_checked_and_written_anywhere(cuda):
         with pytest.raises(InputError, match="row 1, column 0 is 256"):
             life.write(cupy.asarray([[1], [256]]))
         assert_array_equal(life.to_numpy(), expected)
+
+
+@pytest.mark.parametrize(("rotate", "flip"), [(0, None), (90, "vertical"), (270, "horizontal")])
+def test_a_gpu_s_array_is_placed_there(cuda, rotate, flip):
+    (cupy, device), patch = cuda, np.random.default_rng(1).integers(0, 4, (70, 130))
+    ours, expected = (
+        Life.random((140, 300), seed=1, rule="23/3/4", device=where).step(4)
+        for where in (device, "numpy")
+    )
+    crossed(cupy)
+    ours.place(cupy.asarray(patch), 3, 61, rotate=rotate, flip=flip)
+    assert crossed(cupy) < 100
+    assert_array_equal(ours, expected.place(patch, 3, 61, rotate=rotate, flip=flip))
+
+
+def test_a_soup_s_memory_stays_on_the_gpu(cuda):
+    cupy, device = cuda
+    soups = Tierra(2, 1, {"SoupSize": 1000}, device=device).run(3000)
+    crossed(cupy)
+    memory = soups.memory(1, on_device=True)
+    assert crossed(cupy) < 100
+    assert_array_equal(memory.get(), soups.memory(1))
 
 
 def test_histories_and_fractals_stay_on_the_gpu(cuda, monkeypatch):

@@ -16,12 +16,12 @@ from gpuca.bits.picture import Picture
 from gpuca.bits.sparse import Sparse
 from gpuca.checkpoint import Writer
 from gpuca.devices import Device, KernelDevice, lender, open_device
-from gpuca.devices.arrays import Array
+from gpuca.devices.arrays import Array, as_array, is_on_cuda, working_on
 from gpuca.errors import InputError
 from gpuca.interrupts import deferred_signals
 from gpuca.life import changing, loading, looking, recording, repeats, storing
 from gpuca.life.catalogue import PATTERNS
-from gpuca.life.pattern import Pattern
+from gpuca.life.pattern import Pattern, turned_array
 from gpuca.life.picture import grey_strips, pixels, visible
 from gpuca.life.repeats import Repeat
 from gpuca.life.saving import Output
@@ -261,7 +261,14 @@ class Life(Exported):
         else:
             name, cells = "that array", Pattern.from_array(pattern, self.states)
         moved = self._positioned(cells.turned(rotate, flip), top, left, name)
+        if self._world.is_bounded and self._shares_a_gpu_with(pattern) and all(moved.extent.shape):
+            with working_on(added := turned_array(as_array(pattern), rotate, flip)):
+                return self.write(added + self.to_array(moved.extent) * (added == 0), top, left)
         return self._edit(Sparse.joined(moved.pieces()))
+
+    def _shares_a_gpu_with(self, array: Any) -> bool:
+        is_array = not isinstance(array, Life) and is_on_cuda(array)
+        return is_array and array.__dlpack_device__() == self.__dlpack_device__()
 
     def write(self, cells: ArrayLike, top: int = 0, left: int = 0) -> Self:
         """Replace a region with an array, dead cells included, and return the board."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from gpuca.bits.patterns import ArrayPattern
 from gpuca.bits.sparse import Sparse
 from gpuca.devices import check_host_room
+from gpuca.devices.arrays import Array
 from gpuca.errors import InputError
 from gpuca.life.engine import Engine
 from gpuca.life.layout import TILE_ROWS
@@ -54,10 +55,7 @@ class Pattern:
 
     def turned(self, rotate: int = 0, flip: str | None = None) -> "Pattern":
         """Flipped, then turned clockwise by `rotate` degrees, with its corner at the origin."""
-        turns, rest = divmod(whole_number(rotate, "rotate", -360, 360) % 360, 90)
-        if rest:
-            raise InputError(f"rotate must be 0, 90, 180 or 270 degrees, not {rotate}")
-        flip = None if flip is None else one_of(flip, "flip", FLIPS)
+        turns, flip = _checked_turn(rotate, flip)
         upright, shape = self.moved(-self.extent.top, -self.extent.left), self.extent.shape
         if not turns and not flip:
             return upright
@@ -86,3 +84,19 @@ class Pattern:
         tiles = max(self.tiles, self.longest_run // 256) * world.is_plane
         size = max(_BYTES_A_WORD * self.words, 2 * 2 * tiles * 32 * TILE_ROWS) * world.planes
         check_host_room(f"the {format_size(self.extent.shape)} pattern in {name}", size)
+
+
+def turned_array(cells: Array, rotate: int, flip: str | None) -> Array:
+    """As `Pattern.turned`; a view, wherever the array is."""
+    turns, flip = _checked_turn(rotate, flip)
+    cells = cells[:: -1 if flip == "vertical" else 1, :: -1 if flip == "horizontal" else 1]
+    for _ in range(turns):
+        cells = cells[::-1].T
+    return cells
+
+
+def _checked_turn(rotate: int, flip: str | None) -> tuple[int, str | None]:
+    turns, rest = divmod(whole_number(rotate, "rotate", -360, 360) % 360, 90)
+    if rest:
+        raise InputError(f"rotate must be 0, 90, 180 or 270 degrees, not {rotate}")
+    return turns, None if flip is None else one_of(flip, "flip", FLIPS)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca import checkpoint
-from gpuca.devices import Device, open_device
+from gpuca.devices import Device, lender, open_device
+from gpuca.devices.arrays import Array
 from gpuca.devices.host_memory import usable_cores
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, checked_suffix
@@ -21,7 +22,7 @@ from gpuca.team import ALONE, Communicator, Team
 from gpuca.tierra import storing
 from gpuca.tierra.genebank import Genebank
 from gpuca.tierra.genome import Genome
-from gpuca.tierra.inspection import cells_of, genome_at, memory_of
+from gpuca.tierra.inspection import cells_of, genome_at, memory_of, memory_on
 from gpuca.tierra.parameters import STOCK, Given, is_list
 from gpuca.tierra.report import check_report
 from gpuca.tierra.runner import Runner, Snapshot
@@ -215,8 +216,12 @@ class Tierra:
         """
         return self._runner.figures.history()
 
-    def memory(self, soup: int = 0) -> NDArray[np.uint8]:
-        """The opcode at each address of a soup."""
+    def memory(self, soup: int = 0, *, on_device: bool = False) -> Array:
+        """The opcode at each address of a soup. With `on_device`, on CUDA, as a CuPy array."""
+        if on_device and (device := lender(self._device, self._runner.team)):
+            index = self._setup.index(soup)
+            arena = self._runner.own.waves.bring_in(index).arena
+            return memory_on(device, self._runner.records[index], arena)
         return memory_of(*self._state(soup))
 
     def cells(self, soup: int = 0) -> NDArray[np.void]:

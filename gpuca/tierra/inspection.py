@@ -3,7 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.devices import KernelDevice
+from gpuca.devices.arrays import Array, working_on
+from gpuca.tierra.engine import Arena
 from gpuca.tierra.genome import Genome
+from gpuca.tierra.kernel_engine import DeviceArena
 from gpuca.tierra.state import CELL, Bytes, Layout
 
 Numbers = NDArray[np.int64]
@@ -27,6 +31,16 @@ def memory_of(record: np.void, body: Bytes) -> Bytes:
     layout = Layout.of(record)
     opcodes: Bytes = record["rules"]["opcode_of"][layout.parts(body)["code"][: layout.soup_size]]
     return opcodes
+
+
+def memory_on(device: KernelDevice, record: np.void, arena: Arena) -> Array:
+    """As `memory_of`, with no trip through the host."""
+    assert isinstance(arena, DeviceArena)
+    layout, table = Layout.of(record), record["rules"]["opcode_of"]
+    first = int(record["body"]) + layout.extent("code").start
+    bodies = device.lend(arena.buffer, (first + layout.soup_size,), table.dtype)
+    with working_on(bodies):
+        return device.lend(device.buffer_from(table), table.shape, table.dtype)[bodies[first:]]
 
 
 def slicer_order(record: np.void, table: NDArray[np.void]) -> list[int]:
