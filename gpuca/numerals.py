@@ -6,8 +6,8 @@ from fractions import Fraction
 
 _DASHES = dict.fromkeys([*range(0x2010, 0x2015), ord("\N{MINUS SIGN}")], "-")
 _EXPONENTS = {"": 0, "k": 3, "m": 6, "g": 9, "%": -2}
-_PLAIN = re.compile(r"([-+]?[0-9_]*\.?[0-9_]*(?:e[-+]?[0-9]{1,3})?) ?([kmg%]?)")
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([ ,.'])[0-9]{3}(\1[0-9]{3})*")
+_PLAIN = re.compile(r"([-+]?[0-9_]*+\.?[0-9_]*+(?:e[-+]?[0-9]{1,3})?) ?([kmg%]?)")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'])[0-9]{3}(\1[0-9]{3})*")
 
 
 def tidied(text: str) -> str:
@@ -22,6 +22,8 @@ def tidied(text: str) -> str:
 def typed_number(text: str) -> float:
     """Such as 0.25, 1/4, 25%, 1e6 or 50M. A lone comma might be a decimal point, and is refused."""
     dividend, is_ratio, divisor = tidied(text).partition("/")
+    if is_ratio and "%" in text:
+        raise ValueError(text)
     try:
         return float(_exact(dividend, ".") / (_exact(divisor, ".") if is_ratio else 1))
     except ArithmeticError:
@@ -52,6 +54,6 @@ def _exact(text: str, usual: str) -> Fraction:
 def listed(text: str) -> list[str]:
     """The items between commas. What looks like one number, such as 60,000, is refused."""
     items = [item.strip() for item in text.strip().removesuffix(",").split(",")]
-    if any(re.fullmatch("0[0-9]{2}", item) for item in items[1:]):
+    if re.match("[-+]?[1-9]", items[0]) and any(re.fullmatch("0[0-9]{2}", i) for i in items[1:]):
         raise ValueError(text)
     return items

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_life_writes_tiff_too(tmp_path):
         ("life --size 9 -g 3 -o a.csv", "a.csv", False),
         ("eca 30 -g 3 -o a.png", "a.png", True),
         ("lyapunov --size 2 -o a.tif", "a.tif", False),
-        ("tierra -i 9 -o a", "a/run.json", True),
+        ("tierra -i 9 -o a", "a/figures.csv", True),
     ],
 )
 def test_a_finished_job_replaces_nothing(job, file, can_be_restored, tmp_path, monkeypatch):
@@ -84,13 +85,13 @@ def test_a_finished_job_replaces_nothing(job, file, can_be_restored, tmp_path, m
     assert command("resume job.ckpt").exit_code == 0
     assert file.read_text() == "newer"
 
-    file.unlink()
+    file.unlink() if file.parent == Path() else shutil.rmtree(file.parent)
     result = command("resume job.ckpt")
+    assert result.exit_code == 0
     if can_be_restored:
-        assert file.read_bytes()[:60] == first[:60]
+        assert file.read_bytes() == first
     else:
-        assert result.exit_code == 1
-        assert f"{file} can be made again only by a new run" in result.stderr
+        assert f"{file} is gone" in result.stderr
 
 
 def test_a_folder_never_mixes_two_runs(tmp_path, monkeypatch):

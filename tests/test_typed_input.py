@@ -32,7 +32,7 @@ def test_every_way_of_writing_a_number_reads_back():
     draw = random.Random(1)
     for _ in range(300):
         count = draw.randint(-(10 ** draw.randint(0, 19)), 10 ** draw.randint(0, 19))
-        grouped = [f"{count:,}".replace(",", mark) for mark in (",", "_", " ", SPACE, "'")]
+        grouped = [f"{count:,}".replace(",", mark) for mark in (",", "_", "'")]
         for text in f" {count:+} ", str(count).replace("-", MINUS), f"{count}000e-3", *grouped:
             assert typed_integer(text) == count
         assert typed_integer(f"{count} K") == 1000 * count
@@ -49,7 +49,7 @@ def test_every_way_of_writing_a_number_reads_back():
         (options.REGION, {"4x2": (0, 0, 2, 4), f"4x2{MINUS}1+3": (3, -1, 2, 4)}),
         (options.DURATION, {"90": 90, "1e3s": 1000, "10 mins": 600, "1h30m": 5400, "1d": 86400}),
         (options.RULES, {"90\N{EN DASH}92,": [90, 91, 92]}),
-        (options.COUNTS, {"1, 200,": [1, 200]}),
+        (options.COUNTS, {"1, 200,": [1, 200], "001,002": [1, 2]}),
         (options.PROPORTIONS, {"16:8": 2}),
         (options.DPI, {"300 DPI": 300}),
         (options.TIMES, {"100x": 100, "1M": 1e6}),
@@ -63,9 +63,9 @@ def test_options_as_typed(kind, typed):
     ("kind", "typed"),
     [
         (options.COUNT, ["5.000", "1,5", "1,000.000", "10\N{SUPERSCRIPT TWO}", "-1", "", "k", "."]),
-        (options.RATIO, ["3,850", "0,25", "nan", "1/0", "1e999", "1/2/3"]),
+        (options.RATIO, ["3,850", "0,25", "nan", "1/0", "1e999", "1/2/3", "1/2%"]),
         (options.SIZE, ["640,480", "640 480", "1.000"]),
-        (options.COUNTS, ["1,000,000"]),
+        (options.COUNTS, ["1,000,000", "101 102 103"]),
         (options.DURATION, ["1h30", "-1s", "5 weeks", "s"]),
         (options.placed_pattern, ["glider@1,000,90"]),
     ],
@@ -100,16 +100,22 @@ def soup_in(folder, *lines):
     "line",
     [
         "SoupSize = 600 000",
-        "SoupSize = 200 k",
+        "SoupSize = 60  000 addresses",
+        "SoupSize = 200 k addresses",
         "MutBitProp = 1 / 4",
         "GenebankPath = my gb/",
         "space 1 000",
-        "0080aaa 0045aaa",
+        "0080aaa 0045aaa # both",
     ],
 )
 def test_a_soup_in_value_that_a_space_would_cut_is_refused(line, tmp_path):
     with pytest.raises(InputError, match="line 1: a value ends at its first space"):
         soup_in(tmp_path, line, "0080aaa")
+
+
+@pytest.mark.parametrize("comment", ["// flaws", "100 times more", "% of them", "in/out", "#000"])
+def test_other_comments_may_follow_a_value(comment, tmp_path):
+    assert soup_in(tmp_path, f"SoupSize = 6000 {comment}", "0080aaa").params["SoupSize"] == [6000]
 
 
 def test_tierra_values_as_typed(tmp_path):
@@ -122,6 +128,7 @@ def test_tierra_values_as_typed(tmp_path):
 
     result = command("tierra", "-i0", "--json", "--set", "PhotonWord=5k", "--inoculum", "0080aaa,")
     assert json.loads(result.stdout)["params"]["PhotonWord"] == "5k"
+    assert "millions already" in command("tierra", "-i0", "--set", "alive=5M").stderr
     assert "--sweep" in command("tierra", "-i0", "--set", "SoupSize=100,200").stderr
     assert "whole number" in command("tierra", "-i0", "--set", "SoupSize=200.000").stderr
 
@@ -129,10 +136,10 @@ def test_tierra_values_as_typed(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "[M2]\n#r B36/S23\n#g 1,200\n*$\n",
-        "[M2]\n#Rule B36/S23\n#Rules vary\n#G 1200\n*$\n",
+        "[M2]\n#r\n#r B36/S23\n#g is for glider\n#g 1,200\n*$\n",
+        "[M2]\n#Rule B36/S23\n#Rule 90 is another\n#G 1200\n*$\n",
         "!gpuca pos = 0, 0 GEN=1200 rule = B36/S23\nO\n",
-        "#CXRLE Pos=0,0 Gen=1 200\n#R B36/S23\nx = 1, y = 1\no!",
+        "#CXRLE Pos=0,0 Gen=1200 saved by me\n#R 23/36\nx = 1, y = 1\no!",
     ],
 )
 def test_a_pattern_keeps_its_rule_and_generation(text, tmp_path):
@@ -154,7 +161,7 @@ def test_a_position_is_read_or_refused(tmp_path):
 
 def test_colour_stops_as_typed():
     clean = Palette("0:FF4500, 0.5:010203, 1:FFFFFF", "black")
-    assert Palette("orange red, rgb(1, 2, 3), white,", "black") == clean
+    assert Palette("orangered, rgb(1, 2, 3), white,", "black") == clean
     assert Palette("0:orangered 50%:rgb(1, 2, 3) 1 : white", "black") == clean
-    with pytest.raises(InputError, match="'navy blue' is not a colour"):
+    with pytest.raises(InputError, match="a comma between every two colours"):
         Palette("navy blue, white", "black")

@@ -13,6 +13,7 @@ from gpuca.devices import open_device
 from gpuca.eca import bench as eca_bench
 from gpuca.life import bench as life_bench
 from gpuca.lyapunov import bench as lyapunov_bench
+from gpuca.quantities import real_number
 from gpuca.tierra import bench as tierra_bench
 
 
@@ -33,6 +34,7 @@ from gpuca.tierra import bench as tierra_bench
 def bench(size: tuple[int, int] | None, seconds: float, device: str | None, as_json: bool) -> None:
     """Check each kernel against NumPy, then time it."""
     refuse_a_team("bench")
+    seconds = real_number(seconds, "--seconds", 0, 3600)
     chosen = open_device(device)
     announce(chosen)
     results = []

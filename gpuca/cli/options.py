@@ -44,7 +44,7 @@ def _count(text: str) -> int:
 
 def _size(text: str) -> tuple[int, int]:
     match = _fullmatch(r"(.+?)(?: *[x\N{MULTIPLICATION SIGN}] *(.+))?", text)
-    if not match[2] and re.search("[0-9][, ][0-9]", text):  # 640,480 is not one number
+    if not match[2] and "," in text:  # 640,480 is not one number
         raise ValueError(text)
     return _count(match[2] or match[1]), _count(match[1])
 

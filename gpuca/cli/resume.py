@@ -42,6 +42,7 @@ def resume(context: click.Context, file: Path, device: str | None, as_json: bool
         inner.params["device"] = device or inner.params["device"]
         inner.params["as_json"] |= as_json
         command.invoke(inner)
-        outputs = inner.params.get("outputs", ()) if job["finished"] else ()
-        if gone := [str(each) for each in outputs if not each.exists()]:
-            raise InputError(f"the job's {', '.join(gone)} can be made again only by a new run")
+        named = [*inner.params.get("outputs", ()), *(f["file"] for f in job.get("files", ()))]
+        for name in dict.fromkeys(map(str, named)) if job["finished"] else ():
+            if not Path(name).exists():
+                click.echo(f"{name} is gone, and only a new run can make it again.", err=True)

@@ -115,7 +115,9 @@ def tierra(
         batch = Tierra.load(soup_in, *arguments, comm=job.team.comm)
     else:
         batch = Tierra(*arguments, comm=job.team.comm)
-    if output is not None and job.should_write(output / "run.json"):
+    if output is not None and not job.should_write(output):
+        output = None
+    if output is not None:
         tierra_report.prepare(output, batch, report)
     announce(open_device(batch.device))
 
@@ -154,7 +156,6 @@ def tierra(
         raise
     if output is not None:
         job.conclude(0, batch.store, is_finished=False)
-        output = output if job.should_write(output / "run.json") else None
     conclude("")
     job.conclude(0, batch.store, is_finished=True)
 
@@ -176,7 +177,7 @@ def _swept(swept: tuple[str, ...], fixed: dict[str, Any], replicates: int) -> di
         if name in values or name in fixed:
             raise click.UsageError(f"{name} is swept, and is also given a value elsewhere")
         try:
-            parts = listed(text)
+            parts = text.replace(",", " ").split() if name == "PhotonWord" else listed(text)
         except ValueError:
             message = f"in {text!r}, commas separate values; write 60000 or 60k"
             raise click.UsageError(message) from None

@@ -12,7 +12,6 @@ from gpuca.cli.progress import announce
 from gpuca.devices import open_device
 from gpuca.errors import InputError
 from gpuca.media import stills
-from gpuca.output import as_path
 
 _SYSTEMS = ("life", "eca", "lyapunov", "tierra")
 
@@ -47,7 +46,6 @@ def view(
 
     from gpuca.viewer.studio import Studio
 
-    file = file and as_path(file)
     with listen(port) as listener:
         server = Server(Studio(system or _system_of(file), file, device), listener)
         announce(open_device(device))

@@ -141,10 +141,14 @@ def _stops(given: StopsLike) -> Stops:
 
 
 def _split(text: str) -> list[str]:
-    """At commas, but not those of rgb(1, 2, 3); or else at spaces."""
-    text = re.sub(r"\s*:\s*", ":", text)
-    between = r",(?![^(]*\))" if "," in re.sub(r"\(.*?\)", "", text) else r"\s(?![^(]*\))"
-    return [stop.strip() for stop in re.split(between, text) if stop.strip()]
+    """At commas or spaces, but not those of rgb(1, 2, 3)."""
+    text = re.sub(r"\([^()]*+\)", lambda inner: "".join(inner[0].replace(",", ";").split()), text)
+    text = ":".join(part.strip() for part in text.split(":")).strip(", ")
+    if "," in text and ":" not in text and re.search(r"[^,\s]\s++[^,\s]", text):
+        raise InputError(
+            f"in {text[:80]!r}, put a comma between every two colours, and no space in a name"
+        )
+    return [stop.replace(";", ",") for stop in text.replace(",", " ").split()]
 
 
 def _typed_stop(text: str) -> str | tuple[float, str]:

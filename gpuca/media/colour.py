@@ -45,7 +45,7 @@ def hex_colour(text: object) -> str:
     from PIL import ImageColor
 
     try:
-        red, green, blue = ImageColor.getrgb(name.replace(" ", ""))  # type: ignore[misc]
+        red, green, blue = ImageColor.getrgb(name)  # type: ignore[misc]
         return bytes([red, green, blue]).hex().upper()
     except ValueError:
         raise InputError(f"{text!r} is not a colour, such as F7C948, #fc4 or gold") from None

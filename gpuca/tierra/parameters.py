@@ -185,6 +185,8 @@ def matters(name: object) -> bool:
 def parse_value(name: str, text: str) -> Any:
     """The value of a parameter that matters, from a file or the command line."""
     value: Any = text
+    if name in ("alive", "DropDead") and text.strip().upper().endswith("M"):
+        raise InputError(f"{name} counts millions already; leave out the M of {text!r}")
     if not isinstance(STOCK[name], str):
         is_whole = isinstance(STOCK[name], int) and _PARAMETERS[name].check is not _flag
         try:

@@ -12,9 +12,16 @@ from gpuca.tierra.parameters import BUILT_IN, matters, parse_value
 from gpuca.tierra.text import at_line, numbered_lines
 
 _SETTING = re.compile(r"""(\w+)\s*=\s*("[^"]*"|[^\s#;]*)""")
-# Any comment may follow a value, but these look like more of it: 60 000, 60 k, 1 / 4, my folder/
-_MORE_OF_A_VALUE = re.compile(r"\s([0-9]{3}\b|[kKM]\s*($|[#;])|%|/\s*[0-9]|[^\s#;]+/(\s|$))")
-_ANOTHER_GENOME = re.compile(r"\s+[0-9]{4}[a-z]{3}\s*$", re.IGNORECASE)
+# Any comment may follow a value, unless it looks like more of it.
+_CUT_SHORT = re.compile(
+    r"""(\w+\s*=|space)\s*+(
+        [0-9]{1,3}\s++[0-9]{3}\b  # 60 000
+        | [0-9.]++\s++((?-i:[kKMG])\b | %\s*+($|[\#;]) | /\s*+[0-9])  # 60 k, 1 %, 1 / 4
+    )
+    | GenebankPath\s*=\s*+[^\s"\#;]*[^\s"\#;/]\s++\w++/  # my folder/
+    | [0-9]{4}[a-z]{3}\s++[0-9]{4}[a-z]{3}\s*+($|[\#;])""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _ITEM = re.compile(r"space\s+[^\s#;]+|[^\s#;]+", re.IGNORECASE)
 _STARTS_INOCULUM = re.compile(r"[0-9]|(space|center|centre)\b|\S+\.tie\b", re.IGNORECASE)
 _READ_AS_WHOLE = ("GenPerBkgMut", "GenPerMovMut", "GenPerFlaw", "MalTol")
@@ -38,7 +45,7 @@ def read_soup_in(path: Path) -> SoupIn:
             if setting:
                 name, text = setting[1], setting[2].strip('"')
                 if name == "NumCells" or matters(name):
-                    _check_alone(line, setting.end())
+                    _check_whole(line)
                 if name == "NumCells":
                     wanted = _line_count(text)
                 elif matters(name):
@@ -49,9 +56,8 @@ def read_soup_in(path: Path) -> SoupIn:
                             "whole number, or give the fraction with --set or params="
                         )
             elif items or _STARTS_INOCULUM.match(line):
-                item = next(_ITEM.finditer(line))
-                _check_alone(line, item.end())
-                items.append(Listed(item[0], path, number))
+                _check_whole(line)
+                items.append(Listed(_ITEM.findall(line)[0], path, number))
             else:
                 raise InputError(f"expected `Name = value` or the inoculum, not {line[:40]!r}")
     _check_count(path, items, wanted)
@@ -59,11 +65,11 @@ def read_soup_in(path: Path) -> SoupIn:
     return SoupIn(values, items[:wanted])
 
 
-def _check_alone(line: str, end: int) -> None:
-    if _MORE_OF_A_VALUE.match(line, end) or _ANOTHER_GENOME.match(line, end):
+def _check_whole(line: str) -> None:
+    if _CUT_SHORT.match(line):
         raise InputError(
-            f"a value ends at its first space, which leaves {line[end:].strip()[:40]!r} as a "
-            "comment; close the space, put a path in quotes, or start the comment with #"
+            f"a value ends at its first space, which would cut {line[:60]!r} short; close the "
+            "space, put a path in quotes, or start a comment with #"
         )
 
 

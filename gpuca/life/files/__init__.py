@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 
 from gpuca.errors import InputError
+from gpuca.life.spellings import parse_rule
 from gpuca.life.world import REACH
 from gpuca.numerals import tidied, typed_integer
 
 NUMBER = r"[-+]?[0-9]{1,18}"
-RULE_TAG = r"#(?i:rule\b(?: ?[:=])?|r)"
+_MOST_TRIED = 16
+_REMARK = re.compile(r"\s[A-Za-z(#]")
 _PLACE = r"[-+]?[0-9]{1,400}"
 
 
@@ -49,8 +52,22 @@ class Header:
 def facts_of(line: str) -> dict[str, str]:
     """From `Name=value Name=value`, by their names in lower case."""
     _, *parts = re.split(r"\b([A-Za-z]+)\s*=(?!=|\s*$)", tidied(line))
-    values = (value.strip(" \t,;") for value in parts[1::2])
+    values = (_REMARK.split(value.strip())[0].strip(",;") for value in parts[1::2])
     return dict(zip(map(str.lower, parts[::2]), values, strict=True))
+
+
+def rule_in(text: str, tag: str) -> str | None:
+    """After the format's own `tag`; or after one like it, if what follows there is a rule."""
+    alike = values_of(r"#(?i:rule\b(?: ?[:=])?|r)", text)[:_MOST_TRIED]
+    return next(chain(filter(None, values_of(tag, text)), filter(_is_rule, alike)), None)
+
+
+def _is_rule(text: str) -> bool:
+    try:
+        parse_rule(text.partition(":")[0])
+    except InputError:
+        return False
+    return True
 
 
 def values_of(tag: str, text: str) -> list[str]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gpuca.bits.packing import Words, plane_bits, planes_for
 from gpuca.bits.sparse import KEYS_A_ROW, Numbers, Sparse, lowest_and_highest_bits
 from gpuca.errors import InputError
-from gpuca.life.files import RULE_TAG, Header, line_of, too_large, values_of
+from gpuca.life.files import Header, line_of, rule_in, too_large, values_of
 from gpuca.life.files.rle_reader import as_life, is_history
 from gpuca.life.layout import TILE_ROWS
 from gpuca.life.pattern import Pattern
@@ -34,8 +34,8 @@ _LINES = re.compile(
 
 
 def read(text: str) -> tuple[Header, Pattern]:
-    header = Header(rule=next(iter(values_of(RULE_TAG, text)), None), position=(0, 0))
-    for generation in values_of("#[Gg]", text):
+    header = Header(rule=rule_in(text, "#R"), position=(0, 0))
+    for generation in values_of(r"#(?:G|g(?= *[0-9]))", text):
         header.read_generation(generation)
     body = re.sub(r"\[M2\].*|#.*", "", text)
     if (stop := _LINES.match(body).end()) < len(body):  # type: ignore[union-attr]

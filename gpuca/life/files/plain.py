@@ -12,7 +12,7 @@ import numpy as np
 from gpuca.bits.packing import Cells
 from gpuca.bits.sparse import Numbers, Sparse
 from gpuca.errors import InputError
-from gpuca.life.files import NUMBER, RULE_TAG, Header, facts_of, line_of, too_large, values_of
+from gpuca.life.files import NUMBER, Header, facts_of, line_of, rule_in, too_large, values_of
 from gpuca.life.files.runs import LINE, Runs
 from gpuca.life.pattern import Pattern
 from gpuca.life.world import REACH
@@ -73,7 +73,7 @@ def read_life_106(text: str) -> tuple[Header, Pattern]:
 
 
 def _numbered_life_header(text: str) -> Header:
-    return Header(rule=next(iter(values_of(RULE_TAG, text)), None), position=(0, 0))
+    return Header(rule=rule_in(text, "#[Rr]"), position=(0, 0))
 
 
 def _within_reach(places: Numbers) -> Numbers:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from gpuca.errors import InputError
-from gpuca.life.files import Header, line_of, values_of
+from gpuca.life.files import Header, line_of, rule_in, values_of
 from gpuca.life.files.run_lengths import LETTERS, Decoder
 from gpuca.life.pattern import Pattern
 
@@ -71,9 +71,7 @@ def _read_header(text: str) -> tuple[Header, int]:
     preamble = text[:start]
     for facts in values_of("#(?i:CXRLE)", preamble):
         header.read_place_and_time(facts[:_LONGEST_HEADER])
-    # With two numbers, #R gives a position instead.
-    rules = [rule for rule in values_of("#R", preamble) if re.match("[Bb][0-9]*/[Ss]", rule)]
-    header.rule = next(iter(values_of("#r", preamble) + rules), None)
+    header.rule = rule_in(preamble, "#r")
     for line in list(re.finditer(r"^[^\S\n]*+[xXyY].*", preamble, re.MULTILINE))[-1:]:
         if not (match := _HEADER.fullmatch(" ".join(line[0][:_LONGEST_HEADER].split()))):
             raise InputError(
