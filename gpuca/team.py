@@ -51,6 +51,10 @@ class Team:
             range(count * i // self.size, count * (i + 1) // self.size) for i in range(self.size)
         ]
 
+    def share(self, count: int, noun: str) -> range:
+        """This process's."""
+        return self.shares(count, noun)[self.rank]
+
     def each(self, value: T) -> list[T]:
         return [value] if self.comm is None else list(self.comm.allgather(value))
 

@@ -1,13 +1,13 @@
 """`gpuca devices`"""
 
 import json
-import os
 from dataclasses import asdict
 
 import click
 
 import gpuca
 from gpuca.cli.options import json_option
+from gpuca.devices.choice import asked_for
 
 
 @click.command()
@@ -24,5 +24,5 @@ def devices(as_json: bool) -> None:
     for status in statuses:
         note = click.style("  <- automatic choice", bold=True) if status is automatic else ""
         click.echo(str(status).replace("\n", "\n    ") + note)
-    if asked := os.environ.get("GPUCA_DEVICE", "").strip():
+    if asked := asked_for(None):
         click.echo(f"GPUCA_DEVICE is {asked}, which takes the place of the automatic choice.")

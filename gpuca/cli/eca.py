@@ -33,7 +33,7 @@ from gpuca.eca.diagram import as_text
 from gpuca.eca.entropy import checked_length
 from gpuca.eca.rows import columns_at
 from gpuca.eca.saving import Output
-from gpuca.eca.start import WIDEST, Start
+from gpuca.eca.start import WIDEST, Start, holds_rows
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.media import npy, stills
 from gpuca.output import as_path
@@ -250,7 +250,7 @@ def _start(
     if kind.endswith(".npy"):
         with explaining_os_errors("read", path := as_path(typed[0])):
             cells = npy.read(path)
-        if cells.ndim not in (1, 2) or cells.dtype.kind not in "biuf":
+        if not holds_rows(cells):
             raise InputError(
                 f"{path} holds {cells.dtype} of shape {cells.shape}, not rows of cells"
             )

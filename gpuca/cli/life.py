@@ -149,6 +149,8 @@ def life(
             board.place(name, **where)
         if len(files.over_time) > 1:
             _check_unchanged(job, [pattern, *(Path(name) for name, _ in placed)])
+        else:  # a large file's pattern may take more memory than its board
+            first_start.cache_clear()
         return board, start.world
 
     board, world = board_for(job.first_stage)

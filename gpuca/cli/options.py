@@ -11,10 +11,14 @@ from gpuca.numerals import listed, tidied, typed_integer, typed_number
 from gpuca.output import as_path
 
 _SECONDS_IN = {
-    "s|secs?|seconds?": 1,
-    "m|mins?|minutes?": 60,
-    "h|hrs?|hours?": 3600,
-    "d|days?": 86400,
+    name: seconds
+    for seconds, names in {
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3600: "h hr hrs hour hours",
+        86400: "d day days",
+    }.items()
+    for name in names.split()
 }
 
 
@@ -78,12 +82,11 @@ def _duration(text: str) -> float:
     seconds = 0.0
     for part in re.split(r"(?<=[a-df-z]) *(?=[0-9])", text):  # as in 1h30m
         number, unit = _fullmatch(r"([0-9].*?|\..*?) *([a-z]*)", part).groups()
-        if not unit and part != text:
+        if not unit and part == text:
+            unit = "s"
+        if unit not in _SECONDS_IN:
             raise ValueError(text)
-        _fullmatch("|".join(_SECONDS_IN), unit := unit or "s")
-        seconds += typed_number(number) * next(
-            count for names, count in _SECONDS_IN.items() if re.fullmatch(names, unit)
-        )
+        seconds += typed_number(number) * _SECONDS_IN[unit]
     return seconds
 
 

@@ -51,14 +51,14 @@ def open_device(name: str | Device | None = None, prefer_cpu: bool = False) -> D
     turn = scope().team.rank_on_host
     if isinstance(name, Device):
         return name
-    if prefer_cpu and _asked_for(name) is None:
+    if prefer_cpu and asked_for(name) is None:
         for _status, device in _candidates_of("opencl", None):
             if device is not None and not device.is_gpu:
                 return device
     failures: list[DeviceStatus] = []
-    for status, device in _candidates(_asked_for(name), turn):
+    for status, device in _candidates(asked_for(name), turn):
         if device is not None:
-            for failure in failures if _asked_for(name) is None else []:
+            for failure in failures if asked_for(name) is None else []:
                 _mention(failure)
             return device
         failures.append(status)
@@ -73,7 +73,7 @@ def _mention(failure: DeviceStatus) -> None:
         _LOG.warning("Passed over %s: %s (see `gpuca devices`)", failure.name, reason)
 
 
-def _asked_for(name: str | None) -> str | None:
+def asked_for(name: str | None) -> str | None:
     return name if name is not None else os.environ.get("GPUCA_DEVICE", "").strip() or None
 
 

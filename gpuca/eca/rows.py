@@ -56,7 +56,7 @@ class Rows:
         Of a team's rows, `rules` and `grid` hold only this process's `share`.
         """
         self.team, self.all_rules = team, rules
-        self.share = team.shares(len(rules), "rows")[team.rank]
+        self.share = team.share(len(rules), "rows")
         rules = rules[self.share.start : self.share.stop]
         self.device, self.rules, self.boundary, self.start_width = device, rules, boundary, width
         self._pacer, self._may_specialise = Pacer(device.wait, team), True

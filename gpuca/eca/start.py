@@ -128,12 +128,16 @@ def _as_array(cells: RowsLike) -> Array:
         array = as_array(rows)
     except ValueError:
         raise InputError("the starts of a batch must all have the same width") from None
-    if array.ndim not in (1, 2) or array.dtype.kind not in "biuf":
+    if not holds_rows(array):
         raise InputError(
             'cells must be a row of 0 and 1, such as [0, 1, 1] or "011", or a list of such rows, '
             f"not {cells!r:.60}; ECA.single and ECA.random take a width"
         )
     return array
+
+
+def holds_rows(array: Array) -> bool:
+    return array.ndim in (1, 2) and array.dtype.kind in "biuf"
 
 
 def typed_row(text: str) -> NDArray[np.uint8]:

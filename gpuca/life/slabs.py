@@ -76,7 +76,7 @@ class Slabs(Engine):
         height, width = world.shape
         if height < 2 * team.size:
             raise InputError(f"{world} cannot be split among {team.size:,} processes; start fewer")
-        own = team.shares(height, "rows")[team.rank]
+        own = team.share(height, "rows")
         device.check_room(str(world), 1, 2 * world.planes * len(own) * ceil_div(width, 8))
         count = slabs_needed(device, world, len(own))
         edges = [own.start + len(own) * i // count for i in range(count + 1)]

@@ -19,7 +19,7 @@ from gpuca.lyapunov.numpy_engine import NumpyEngine
 from gpuca.lyapunov.orbits import FIRST_CONSTANT_ROW, Orbits, Reals
 from gpuca.lyapunov.palette import Colouring
 from gpuca.media import Pixels
-from gpuca.pacing import Progress, Report, after
+from gpuca.pacing import Progress, Report, reporting
 from gpuca.quantities import format_size
 from gpuca.region import Region, RegionLike
 from gpuca.scope import scope
@@ -91,10 +91,11 @@ class Tiling:
         across = lru_cache(1)(
             lambda left, columns: orbits.table(frame.across, left + np.arange(columns))
         )
+        tell_all = reporting(progress)
         top, shares = region.top, Shares(team, _WHOLE_BANDS // 3)
 
         def report(pixels: int) -> None:
-            after((top - region.top) * region.columns, progress)(pixels)
+            tell_all((top - region.top) * region.columns + pixels)
 
         def computed(rows: Rows, report: Report) -> NDArray[Any]:
             down, tiles = orbits.table(frame.down, rows), []

@@ -92,14 +92,14 @@ class Tierra:
         self, setup: Setup, device: str | Device | None, make: Callable[[Setup, Device], Runner]
     ) -> None:
         team = scope().team
-        own = setup.part(team.shares(len(setup), "soups")[team.rank])
+        own = setup.part(team.share(len(setup), "soups"))
         narrow = len(own) < _SOUPS_A_CORE_FOR_A_GPU * usable_cores()
         self._setup, self._device = setup, open_device(device, prefer_cpu=narrow)
         self._runner = SharedRunner(setup, team, make(own, self._device))
 
     def _restore(self, reader: checkpoint.Reader, device: str | Device | None) -> None:
-        setup, team = storing.stored_setup(reader), scope().team
-        share = team.shares(len(setup), "soups")[team.rank]
+        setup = storing.stored_setup(reader)
+        share = scope().team.share(len(setup), "soups")
         self._start(setup, device, partial(storing.stored_runner, reader, share))
 
     def __getstate__(self) -> tuple[Any, ...]:

@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.bits.sparse import Numbers
 from gpuca.devices import KernelDevice
 from gpuca.devices.arrays import Array, working_on
 from gpuca.tierra.engine import Arena
 from gpuca.tierra.genome import Genome
 from gpuca.tierra.kernel_engine import DeviceArena
 from gpuca.tierra.state import CELL, Bytes, Layout
-
-Numbers = NDArray[np.int64]
 
 _REGISTERS = ("ax", "bx", "cx", "dx", "ex", "fx")
 _COPIED = (

@@ -44,11 +44,11 @@ def read_soup_in(path: Path) -> SoupIn:
                 raise InputError(f"{setting[1]} comes after the inoculum, where Tierra ignores it")
             if setting:
                 name, text = setting[1], setting[2].strip('"')
-                if name == "NumCells" or matters(name):
-                    _check_whole(line)
                 if name == "NumCells":
+                    _check_whole(line)
                     wanted = _line_count(text)
                 elif matters(name):
+                    _check_whole(line)
                     values[name] = parse_value(name, text)
                     if name in _READ_AS_WHOLE and values[name] % 1:
                         raise InputError(
