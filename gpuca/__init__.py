@@ -1,5 +1,15 @@
 """Artificial life and chaos at GPU speed, on CUDA, OpenCL or NumPy."""
 
+# Each is loaded when one of its names is first used.
+__lazy_modules__ = [
+    "gpuca.devices",
+    "gpuca.eca",
+    "gpuca.life",
+    "gpuca.lyapunov",
+    "gpuca.region",
+    "gpuca.tierra",
+]
+
 from gpuca.devices import list_devices
 from gpuca.eca import ECA, Cycle, ElementaryRule
 from gpuca.errors import CapacityError, DeviceError, Error, FileError, InputError

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from gpuca.errors import CapacityError, DeviceError, InputError, explaining_os_errors
 from gpuca.output import check_writable, replacing
+from gpuca.paths import is_file
 from gpuca.scope import scope
 
 FORMAT = 1
@@ -106,7 +107,7 @@ def writing(path: Path, kind: str) -> Iterator[Writer]:
 
 def is_checkpoint(path: Path) -> bool:
     with explaining_os_errors("read", path):
-        if not path.is_file():
+        if not is_file(path):
             return False
         with path.open("rb") as file:
             return file.read(len(_ZIP)) == _ZIP

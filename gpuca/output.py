@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gpuca.errors import InputError, explaining_os_errors
+from gpuca.paths import exists, is_file, is_folder
 from gpuca.quantities import either, format_bytes
 from gpuca.scope import scope
 
@@ -32,11 +33,11 @@ def check_writable(path: Path, size: int = 0) -> None:
     with explaining_os_errors("write", path):
         target = Path(os.path.realpath(path))
         folder = target.parent
-        if not folder.is_dir():
+        if not is_folder(folder):
             raise OSError(f"there is no folder {folder}; create it first")
-        if target.exists() and not target.is_file():
+        if exists(target) and not is_file(target):
             raise OSError("a folder or a special file has that name")
-        if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        if not os.access(folder, os.W_OK) or (exists(target) and not os.access(target, os.W_OK)):
             raise OSError("permission denied")
         if size > (free := shutil.disk_usage(folder).free):
             raise OSError(f"it needs {format_bytes(size)}, and the disk has {format_bytes(free)}")
@@ -60,7 +61,7 @@ def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
         try:
             partial.unlink(missing_ok=True)
             with partial.open("xb") as file:
-                if target.exists():
+                if exists(target):
                     shutil.copymode(target, partial)
                 yield file
                 if durable:

@@ -14,7 +14,7 @@ from gpuca.scope import scope
 def whole_number(value: object, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
     """`value` as an int. A whole float such as 1e6 will do."""
     whole = isinstance(value, Integral) or (
-        isinstance(value, float | np.floating) and value.is_integer()
+        isinstance(value, float | np.floating) and float(value).is_integer()
     )
     if not whole or isinstance(value, bool):
         raise InputError(f"{name} must be a whole number, not {value!r}")

@@ -1,12 +1,9 @@
 """Finding when something that is known to repeat first does so."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def first_repeating(
+def first_repeating[T](
     start: T, period: int, settled: int, later: Callable[[T, int], T], alike: Callable[[T, T], bool]
 ) -> int:
     """The fewest steps from `start`, at most `settled`, after which it comes back in `period`.

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
 
-T = TypeVar("T")
 Rows = NDArray[np.int64]
 
 Communicator = Any
@@ -55,14 +54,14 @@ class Team:
         """This process's."""
         return self.shares(count, noun)[self.rank]
 
-    def each(self, value: T) -> list[T]:
+    def each[T](self, value: T) -> list[T]:
         return [value] if self.comm is None else list(self.comm.allgather(value))
 
-    def to_first(self, value: T) -> list[T]:
+    def to_first[T](self, value: T) -> list[T]:
         """As `each`, but the others get an empty list."""
         return [value] if self.comm is None else list(self.comm.gather(value) or [])
 
-    def from_one(self, make: Callable[[], T], rank: int = 0) -> T:
+    def from_one[T](self, make: Callable[[], T], rank: int = 0) -> T:
         """What `make` gives in that process."""
         if self.comm is None:
             return make()
@@ -177,7 +176,8 @@ class Shares:
         counts = np.diff(ends, prepend=0)
         turns = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
         ranks = np.arange(len(counts)).repeat(counts)
-        return ranks[turns.argsort(kind="stable")].repeat(self._band_rows)[:rows]
+        owners: Rows = ranks[turns.argsort(kind="stable")].repeat(self._band_rows)[:rows]
+        return owners
 
 
 ALONE = Team()

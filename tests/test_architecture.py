@@ -6,7 +6,7 @@ from tests import processes
 
 # A part may import only from the layers before its own.
 LAYERS = [
-    {"errors", "numerals"},
+    {"errors", "numerals", "paths"},
     {"team", "journal"},
     {"scope"},
     {"quantities", "split_mix", "interrupts", "settling"},
@@ -46,3 +46,16 @@ def test_imports_run_one_way():
 def test_importing_loads_no_runtime():
     loaded = processes.script("import sys, gpuca; print(*sys.modules)").split()
     assert not {"cupy", "pyopencl", "click", "rich", "PIL", "tifffile", "av"} & set(loaded)
+
+
+def test_a_system_is_loaded_only_when_it_is_used():
+    listing = "import sys; print(*sys.modules, file=sys.stderr)"
+    command = "from gpuca.cli import main; main('life --size 8'.split(), standalone_mode=False)"
+    for code, wanted in [
+        ("import gpuca", set()),
+        ("import gpuca; gpuca.ECA([1])", {"numpy", "gpuca.eca"}),
+        (command, {"numpy", "gpuca.life"}),
+    ]:
+        loaded = set(processes.python("-c", f"{code}; {listing}").stderr.split())
+        systems = {"gpuca.life", "gpuca.eca", "gpuca.lyapunov", "gpuca.tierra"}
+        assert loaded & {"numpy", *systems} == wanted

@@ -235,7 +235,7 @@ def test_bad_commands_write_nothing(tmp_path, options, message):
 )
 def test_an_interrupted_run_keeps_its_figures(tmp_path, options, number, written):
     (tmp_path / "run.json").write_text("earlier")
-    script = "import gpuca.cli as cli; cli.progress._SECONDS_BETWEEN_LOG_LINES = 0; cli.main()"
+    script = "from gpuca.cli import main, progress as p; p._SECONDS_BETWEEN_LOG_LINES = 0; main()"
     arguments = [sys.executable, "-c", script, "tierra", *options, "-o", tmp_path]
     environment = processes.environment(GPUCA_DEVICE="numpy")
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=environment) as process:

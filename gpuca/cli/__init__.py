@@ -1,5 +1,6 @@
 """The `gpuca` command. Each subcommand parses, calls the library, and prints."""
 
+import importlib
 import io
 import signal
 import sys
@@ -10,17 +11,10 @@ from typing import Any
 import click
 
 import gpuca
-from gpuca.cli.bench import bench
-from gpuca.cli.devices import devices
-from gpuca.cli.eca import eca
-from gpuca.cli.genome import genome
 from gpuca.cli.launch import as_one_job
-from gpuca.cli.life import life
-from gpuca.cli.lyapunov import lyapunov
-from gpuca.cli.resume import resume
-from gpuca.cli.tierra import tierra
-from gpuca.cli.view import view
 from gpuca.interrupts import ENDING_SIGNALS
+
+_COMMANDS = ["bench", "devices", "eca", "genome", "life", "lyapunov", "resume", "tierra", "view"]
 
 
 @contextmanager
@@ -37,6 +31,17 @@ def _exiting_cleanly_on_signals() -> Iterator[None]:
 
 
 class _Commands(click.Group):
+    """Each is in the module of its name, which is loaded only if it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # All of them for an unknown name, so that click can suggest the nearest.
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:
+            self.add_command(getattr(importlib.import_module(f"gpuca.cli.{name}"), name))
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -53,11 +58,7 @@ class _Commands(click.Group):
                 ctx.exit(128 + signal.SIGINT)
 
 
-@click.group(
-    cls=_Commands,
-    commands=[life, eca, lyapunov, tierra, genome, resume, view, devices, bench],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(gpuca.__version__, prog_name="gpuca")
 def main() -> None:
     """Artificial life and chaos at GPU speed."""

@@ -24,7 +24,7 @@ def resume(context: click.Context, file: Path, device: str | None, as_json: bool
     assert isinstance(group, click.Group)
     with checkpoint.reading(path) as reader:
         kind, job = reader.facts["kind"], reader.facts.get("job")
-        if not isinstance(command := group.commands[kind], JobCommand):
+        if not isinstance(command := group.get_command(context, kind), JobCommand):
             raise KeyError(kind)
         if job is None:
             raise InputError(f"{file} holds a state but no job; run it on with `gpuca {kind}`")

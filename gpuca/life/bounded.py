@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gpuca.bits import Grid
 from gpuca.bits.packing import Words, column_mask
 from gpuca.bits.sparse import Numbers, Sparse, row_and_column
 from gpuca.bits.stored import Window
-from gpuca.life.engine import Draw, G, Stored
+from gpuca.life.engine import Draw, Stored
 from gpuca.life.world import LONGEST_SIDE
 from gpuca.pacing import Pacer
 from gpuca.region import NOWHERE, Region
 
 
-class Bounded(Stored[G]):
+class Bounded[G: Grid](Stored[G]):
     counted_rows = range(LONGEST_SIDE)
     """Those whose cells a pass counts."""
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from gpuca.team import ALONE, Team
 
 Draw = Callable[[Grid, range], None]
 """Puts those rows of a start on an empty grid, from its first row on."""
-G = TypeVar("G", bound=Grid)
 
 
 class Engine(ABC):
@@ -100,7 +99,7 @@ class Engine(ABC):
         )
 
 
-class State(NamedTuple, Generic[G]):
+class State[G: Grid](NamedTuple):
     """Work reads `current` and writes `spare`, and then one assignment replaces the State.
 
     So wherever Ctrl-C lands, the board and its generation agree.
@@ -118,7 +117,7 @@ class State(NamedTuple, Generic[G]):
         return self._replace(current=self.spare, spare=self.current, generation=later)
 
 
-class Stored(Engine, Generic[G]):
+class Stored[G: Grid](Engine):
     """An engine with two grids of its own."""
 
     state: State[G]

@@ -18,6 +18,7 @@ from gpuca.life.storing import stored_start
 from gpuca.life.world import World, checked_boundary, checked_shape, parse_grid, rule_and_grid
 from gpuca.media import npy
 from gpuca.output import PathLike, as_path
+from gpuca.paths import exists, is_folder
 from gpuca.quantities import format_size
 from gpuca.region import Region, ShapeLike
 
@@ -106,9 +107,9 @@ def _read(
 def _text(path: Path) -> str | None:
     """None for an array. A file comes before a built-in pattern of the same name."""
     with explaining_os_errors("read", path):
-        if (path.is_dir() or not path.exists()) and (text := built_in(str(path))):
+        if (is_folder(path) or not exists(path)) and (text := built_in(str(path))):
             return text
-        if not path.exists() and str(path) == path.stem:
+        if not exists(path) and str(path) == path.stem:
             raise FileError(
                 f"cannot read {path}: no file or built-in pattern has that name; "
                 "`gpuca life --patterns` lists them"

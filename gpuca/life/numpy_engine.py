@@ -133,8 +133,8 @@ class NumpyPlane(_OnHost, Plane[HostGrid]):
         width = ceil_div(columns, 4 * pieces) * 4  # rounded, so that stencils are used again
         stencil, table = self._stencil(rows, width + 2), np.pad(table, ((0, 0), (1, width)))
         sources = self.state.current.stack.reshape(self.world.planes, -1, TILE_ROWS)
-        targets = self.state.spare.stack.reshape(sources.shape)[:, 1 : 1 + len(layout.tiles)]
-        targets = targets.reshape(len(targets), -1, columns, TILE_ROWS)
+        tiles = self.state.spare.stack.reshape(sources.shape)[:, 1 : 1 + len(layout.tiles)]
+        targets = tiles.reshape(len(tiles), -1, columns, TILE_ROWS)
         backgrounds = [
             self.world.rule.background(self.generation + g) for g in range(generations + 1)
         ]

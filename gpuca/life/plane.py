@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.bits import Grid
 from gpuca.bits.grid import Places
 from gpuca.bits.packing import Words, bits_between
 from gpuca.bits.sparse import (
@@ -23,7 +24,7 @@ from gpuca.bits.sparse import (
 )
 from gpuca.bits.stored import Window
 from gpuca.errors import CapacityError
-from gpuca.life.engine import Draw, G, State, Stored
+from gpuca.life.engine import Draw, State, Stored
 from gpuca.life.layout import (
     TILE_ROWS,
     Boxes,
@@ -58,7 +59,7 @@ class _Census(NamedTuple):
         return found
 
 
-class Plane(Stored[G]):
+class Plane[G: Grid](Stored[G]):
     def _open(self, generation: int, tile_columns: int, costs: Costs) -> None:
         self._tile = TILE_ROWS, tile_columns
         self._planner = Planner(costs, tile_columns)

@@ -5,13 +5,10 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
 from gpuca.media import Header, Pixels
-
-Result = TypeVar("Result")
 
 _BLOCK_BYTES = 1 << 20
 _MOST_THREADS = 16
@@ -23,7 +20,7 @@ def block_rows(header: Header) -> int:
     return max(1, _BLOCK_BYTES // header.row_bytes)
 
 
-def encoded_blocks(
+def encoded_blocks[Result](
     header: Header, strips: Iterable[Pixels], encode: Callable[[Pixels], Result]
 ) -> Iterator[Result]:
     """What `encode` makes of each block, in order. A block is (rows, samples in a row)."""

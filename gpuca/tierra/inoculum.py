@@ -11,6 +11,7 @@ import numpy as np
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.numerals import typed_integer
 from gpuca.output import PathLike, as_path
+from gpuca.paths import exists, is_folder
 from gpuca.quantities import whole_number
 from gpuca.tierra.genome import BUILT_IN_NAMES, Genome, name_in_header, read_tie
 from gpuca.tierra.instructions import STOCK_ORDER, read_order
@@ -43,9 +44,9 @@ class GenomeFolder:
         self.order = STOCK_ORDER
         file = (self._folder or Path()) / as_path(map_file)
         with explaining_os_errors("read", file):
-            if path and not file.exists():
+            if path and not exists(file):
                 file = next((f for f in self._visible if f.name.lower() == map_file.lower()), file)
-            if map_file != STOCK["IMapFile"] or (path and file.exists()):
+            if map_file != STOCK["IMapFile"] or (path and exists(file)):
                 self.order = read_order(file)
 
     def genome(self, name: PathLike) -> Genome:
@@ -57,7 +58,7 @@ class GenomeFolder:
     def _find(self, name: PathLike) -> Genome:
         if not isinstance(name, str) or name.lower().endswith(".tie"):
             path = as_path(name)
-            if self._folder and not path.exists() and (self._folder / path).exists():
+            if self._folder and not exists(path) and exists(self._folder / path):
                 path = self._folder / path
             return read_tie(path, self.order)
         if files := self._files_of(name):
@@ -69,7 +70,7 @@ class GenomeFolder:
         if name.lower() in BUILT_IN_NAMES:
             return Genome.load(name)
         where = f"no .tie file in {self._folder} holds it"
-        if not self._folder or not self._folder.is_dir():
+        if not self._folder or not is_folder(self._folder):
             where = (
                 f"there is no folder {self._folder}" if self._folder else "GenebankPath is not set"
             )
@@ -92,7 +93,7 @@ class GenomeFolder:
 
     @cached_property
     def _visible(self) -> list[Path]:
-        if not self._folder or not self._folder.is_dir():
+        if not self._folder or not is_folder(self._folder):
             return []
         with explaining_os_errors("read", self._folder):
             return sorted(path for path in self._folder.iterdir() if not path.name.startswith("."))

@@ -57,7 +57,7 @@ def _living(record: np.void, body: Bytes) -> NDArray[np.void]:
 
 def genome_at(record: np.void, body: Bytes, address: int) -> Genome | None:
     cells = _living(record, body)
-    if (index := holders(cells, np.array(address))) < 0:
+    if (index := int(holders(cells, np.array([address]))[0])) < 0:
         return None
     start, size, offset, length = cells[index][[*_COPIED[:4]]].tolist()
     code = Layout.of(record).parts(body)["code"][start : start + size]
@@ -70,7 +70,8 @@ def holders(cells: NDArray[np.void], addresses: Numbers, daughters: bool = False
     order = np.flatnonzero(sizes)[np.argsort(starts[sizes > 0])]
     nearest = starts[order].searchsorted(addresses, "right")
     ends = np.append(0, (starts + sizes)[order])
-    return np.where(addresses < ends[nearest], np.append(-1, order)[nearest], -1)
+    found: Numbers = np.where(addresses < ends[nearest], np.append(-1, order)[nearest], -1)
+    return found
 
 
 def cells_of(record: np.void, body: Bytes) -> NDArray[np.void]:

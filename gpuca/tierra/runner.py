@@ -77,7 +77,7 @@ class Runner:
             while not signals and (due := due & (self.records["ending"] == RUNNING)).any():
                 if not len(waiting := np.flatnonzero(due & (self.clocks < horizon))):
                     turn = 1 if self.waves.all_on_device else _MILLIONS_A_TURN
-                    horizon = (self.clocks[due].min() // MILLION + turn) * MILLION
+                    horizon = (int(self.clocks[due].min()) // MILLION + turn) * MILLION
                     waiting = np.flatnonzero(due & (self.clocks < horizon))
                 ran = self._launch(waiting, goals)
                 due[ran] = (self.clocks[ran] < goals[ran]) & (

@@ -7,6 +7,7 @@ from typing import Any
 
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.output import as_path
+from gpuca.paths import is_folder
 from gpuca.tierra.inoculum import Listed
 from gpuca.tierra.parameters import BUILT_IN, matters, parse_value
 from gpuca.tierra.text import at_line, numbered_lines
@@ -96,4 +97,4 @@ def _genebank(soup_in: Path, written: str) -> str:
     folder = as_path(written.replace("\\", "/"))
     beside = soup_in.parent / folder
     with explaining_os_errors("read", beside):
-        return str(folder if folder.is_dir() and not beside.is_dir() else beside)
+        return str(folder if is_folder(folder) and not is_folder(beside) else beside)

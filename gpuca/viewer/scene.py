@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from gpuca.quantities import real_number
 Facts = dict[str, Any]
 Place = tuple[float, float, float, float]
 """Top, left, height and width, in the scene's own units."""
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 LONGEST_SIDE = 4096
 """Of a frame, in pixels."""
@@ -38,13 +37,13 @@ class Frame(NamedTuple):
     """A number to print on each pixel."""
 
 
-def command(method: Method) -> Method:
+def command[Method: Callable[..., Any]](method: Method) -> Method:
     """The page may call it, and is then drawn again."""
     method.changes_scene = True  # type: ignore[attr-defined]
     return method
 
 
-def query(method: Method) -> Method:
+def query[Method: Callable[..., Any]](method: Method) -> Method:
     """The page may call it for its result."""
     method.changes_scene = False  # type: ignore[attr-defined]
     return method

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 from gpuca import InputError
 from gpuca.quantities import one_of
@@ -18,8 +18,6 @@ from gpuca.viewer.life import LifeScene
 from gpuca.viewer.lyapunov import LyapunovScene
 from gpuca.viewer.scene import Animated, Facts, Frame, Scene
 from gpuca.viewer.tierra import TierraScene
-
-T = TypeVar("T")
 
 SCENES: dict[str, Callable[[str | None, Path | None], Scene]] = {
     "life": LifeScene,
@@ -40,7 +38,7 @@ class Studio:
         self.ticks: Counter[str] = Counter()
         self._thread, self._news = ThreadPoolExecutor(1), asyncio.Event()
 
-    async def work(self, name: str, task: Callable[[Any], T]) -> T:
+    async def work[T](self, name: str, task: Callable[[Any], T]) -> T:
         """`task` gets the scene, which is made when it is first needed."""
 
         def on_scene() -> T:
@@ -50,7 +48,7 @@ class Studio:
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, on_scene)
 
-    async def edit(self, name: str, task: Callable[[Any], T]) -> T:
+    async def edit[T](self, name: str, task: Callable[[Any], T]) -> T:
         try:
             return await self.work(name, task)
         finally:
