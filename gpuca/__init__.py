@@ -17,8 +17,9 @@ from gpuca.life import Life, Repeat
 from gpuca.lyapunov import Lyapunov, Palette
 from gpuca.region import Region
 from gpuca.tierra import Culture, Genome, Genotype, Tierra, culture, sweep
+from gpuca.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "ECA",
     "CapacityError",

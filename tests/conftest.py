@@ -6,7 +6,9 @@ fails the run.
 
 import copy
 import os
-from functools import cache
+import shutil
+import tempfile
+from functools import cache, partial
 
 import pytest
 
@@ -19,6 +21,13 @@ def device_names():
     if asked := os.environ.get("GPUCA_TEST_DEVICES"):
         return [open_device(name).name for name in asked.split(",")]
     return [status.name for status in gpuca.list_devices() if status.problem is None]
+
+
+def pytest_configure(config):
+    """Notes on devices start blank, and are not the user's. Workers inherit the folder."""
+    if not hasattr(config, "workerinput"):
+        os.environ["GPUCA_CACHE_DIR"] = folder = tempfile.mkdtemp()
+        config.add_cleanup(partial(shutil.rmtree, folder))
 
 
 def pytest_report_header():
@@ -47,6 +56,7 @@ def kernel_device(request) -> KernelDevice:
     original.wait()
     device = copy.copy(original)
     device._programs = {}
+    device.check_once = lambda *arguments: None  # a test may well have broken it
     return device
 
 

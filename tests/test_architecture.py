@@ -6,7 +6,7 @@ from tests import processes
 
 # A part may import only from the layers before its own.
 LAYERS = [
-    {"errors", "numerals", "paths"},
+    {"errors", "numerals", "paths", "version"},
     {"team", "journal"},
     {"scope"},
     {"quantities", "split_mix", "interrupts", "settling"},

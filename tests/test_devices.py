@@ -34,16 +34,13 @@ cuda = Space(runtime=Space(getDeviceCount=no_driver), compiler=Space(CompileExce
     [
         ("raise ImportError('libcuda.so.1: no such file')", "libcuda.so.1", "pip install"),
         (CUPY_WITHOUT_DRIVER, "InsufficientDriver", "nvidia-smi"),
-        ("raise PermissionError(13, 'Permission denied')", "Permission denied", "CUPY_CACHE_DIR"),
     ],
-    ids=["import fails", "no driver", "cache cannot be written"],
+    ids=["import fails", "no driver"],
 )
 def test_a_broken_cupy_is_passed_over_with_its_reason(cupy, problem, remedy, tmp_path):
     (tmp_path / "cupy.py").write_text(cupy)
     (tmp_path / "pyopencl.py").write_text("raise ImportError('No module named pyopencl')")
-    # Nobody can make a folder inside a file, not even root.
-    cache = tmp_path / "cupy.py" / "cache" if "CACHE" in remedy else tmp_path
-    options = {"first_on_path": tmp_path, "CUPY_CACHE_DIR": str(cache)}
+    options = {"first_on_path": tmp_path}
 
     listed = json.loads(processes.python("-m", "gpuca", "devices", "--json", **options).stdout)
     cuda, opencl, _numpy = listed["devices"]
@@ -89,7 +86,8 @@ def offer_only(monkeypatch, *devices):
     absent = choice.DeviceStatus("absent", "", "not in this test", "")
 
     def find(runtime):
-        return [device for device in devices if device.runtime == runtime] or absent, os.getpid()
+        found = [device for device in devices if device.runtime == runtime]
+        return found, [] if found else [absent], os.getpid()
 
     monkeypatch.setattr(choice, "_find", find)
 
@@ -115,6 +113,7 @@ def test_cuda_comes_first_and_then_a_gpu(monkeypatch):
     class Stub:
         def __init__(self, name, is_gpu):
             self.name, self.runtime, self.is_gpu = name, name.split(":")[0], is_gpu
+            self.description = ""
 
     offer_only(monkeypatch, Stub("opencl:0", False), Stub("opencl:1", True), Stub("cuda:0", True))
     monkeypatch.setattr(choice, "_try_out", lambda device: choice.DeviceStatus(device.name, ""))

@@ -1,4 +1,4 @@
-"""Other libraries' arrays go in and out. Without CUDA, its driver runs on a simulated CuPy."""
+"""Other libraries' arrays go in and out, and those on a GPU stay there."""
 
 import sys
 
@@ -7,44 +7,61 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gpuca import ECA, InputError, Life, Lyapunov, Tierra
+from gpuca.devices.arrays import on_host
 from tests import naive
 
 
 @pytest.fixture
-def cuda(kernel_device, monkeypatch):
+def cuda(kernel_device):
     """CuPy, and a device of it."""
-    if kernel_device.runtime == "cuda":
-        yield sys.modules["cupy"], kernel_device
-        return
-    if "Portable" not in kernel_device.description or kernel_device.is_gpu:
-        pytest.skip("the simulation needs PoCL, which works in the host's own memory")
-    from tests.simulated_cupy import simulated
-
-    monkeypatch.setitem(sys.modules, "cupy", cupy := simulated(kernel_device._context))
-    monkeypatch.delitem(sys.modules, "gpuca.devices.cuda", raising=False)
-    from gpuca.devices.cuda import CudaDevice
-
-    device = CudaDevice(0)
-    device.runtime, device.group_size = "opencl", 32  # which has no warps
-    yield cupy, device
-    del sys.modules["gpuca.devices.cuda"]
+    if kernel_device.runtime != "cuda":
+        pytest.skip("concerns CUDA")
+    return sys.modules["cupy"], kernel_device
 
 
-def crossed(cupy):
-    """Bytes to or from the host since the last call. Only the simulation can count them."""
-    total = sum(counts := getattr(cupy, "crossed", []))
-    counts.clear()
-    return total
+@pytest.fixture
+def crossed(cuda, monkeypatch):
+    """Gives the bytes that have been copied to or from the host since it was last called."""
+    (cupy, device), sizes = cuda, []
+    copy = device._copy
+
+    def counted_copy(buffer, array, *rest):
+        sizes.append(array.nbytes)
+        copy(buffer, array, *rest)
+
+    def counted_on_host(array):
+        sizes.append(array.nbytes * isinstance(array, cupy.ndarray))
+        return on_host(array)
+
+    device._copy = counted_copy
+    for name, module in list(sys.modules.items()):
+        if name.startswith("gpuca.") and vars(module).get("on_host") is on_host:
+            monkeypatch.setattr(module, "on_host", counted_on_host)
+
+    def since_last_call():
+        total = sum(sizes)
+        sizes.clear()
+        return total
+
+    return since_last_call
+
+
+def test_crossings_are_counted(cuda, crossed):
+    (cupy, device), cells = cuda, naive.soup((400, 701))
+    Life(cells, device=device).to_numpy()
+    assert crossed() > 2 * cells.size / 8
+    Life(cupy.asarray(cells), device="numpy")
+    assert crossed() >= cells.size / 8
 
 
 @pytest.mark.parametrize("boundary", ["torus", "unbounded"])
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32])
-def test_life_stays_on_the_gpu(cuda, boundary, dtype):
+def test_life_stays_on_the_gpu(cuda, crossed, boundary, dtype):
     (cupy, device), cells = cuda, naive.soup((400, 701))
     life = Life(cupy.asarray(cells.astype(dtype).T).T, "23/3/4", boundary, device=device)
     expected = Life(cells, "23/3/4", boundary, device="numpy").step(3)
     results = life.step(3).to_array((1, 63, 9, 70)), cupy.from_dlpack(life)
-    assert crossed(cupy) < cells.size / 8 / 2
+    assert crossed() < cells.size / 8 / 2
     assert_array_equal(results[0].get(), expected.to_numpy((1, 63, 9, 70)))
     assert_array_equal(results[1].get(), expected.to_numpy())
 
@@ -62,33 +79,33 @@ def test_a_gpu_s_array_is_checked_and_written_anywhere(cuda):
 
 
 @pytest.mark.parametrize(("rotate", "flip"), [(0, None), (90, "vertical"), (270, "horizontal")])
-def test_a_gpu_s_array_is_placed_there(cuda, rotate, flip):
+def test_a_gpu_s_array_is_placed_there(cuda, crossed, rotate, flip):
     (cupy, device), patch = cuda, np.random.default_rng(1).integers(0, 4, (70, 130))
     ours, expected = (
         Life.random((140, 300), seed=1, rule="23/3/4", device=where).step(4)
         for where in (device, "numpy")
     )
-    crossed(cupy)
+    crossed()
     ours.place(cupy.asarray(patch), 3, 61, rotate=rotate, flip=flip)
-    assert crossed(cupy) < 100
+    assert crossed() < 100
     assert_array_equal(ours, expected.place(patch, 3, 61, rotate=rotate, flip=flip))
 
 
-def test_a_soup_s_memory_stays_on_the_gpu(cuda):
-    cupy, device = cuda
+def test_a_soup_s_memory_stays_on_the_gpu(cuda, crossed):
+    _, device = cuda
     soups = Tierra(2, 1, {"SoupSize": 1000}, device=device).run(3000)
-    crossed(cupy)
+    crossed()
     memory = soups.memory(1, on_device=True)
-    assert crossed(cupy) < 100
+    assert crossed() < 100
     assert_array_equal(memory.get(), soups.memory(1))
 
 
-def test_histories_and_fractals_stay_on_the_gpu(cuda, monkeypatch):
+def test_histories_and_fractals_stay_on_the_gpu(cuda, crossed, monkeypatch):
     monkeypatch.setattr("gpuca.lyapunov.tiling._MOST_TABLE_ENTRIES", 300)  # many tiles
     (cupy, device), cells = cuda, naive.soup((3, 900))
     rows = ECA(cupy.asarray(cells), [30, 1], "unbounded", device=device)
     history, last = rows.history(20, on_device=True), rows.to_array(range(-3, 70))
-    assert crossed(cupy) < 100
+    assert crossed() < 100
     expected = ECA(cells, [30, 1], "unbounded", device="numpy").history(20)
     assert_array_equal(history.get(), expected)
     assert_array_equal(last.get(), expected[-1, ..., 17:90])

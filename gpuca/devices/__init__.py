@@ -1,6 +1,6 @@
 """Allocating, copying, compiling, launching and waiting. Nothing here knows an algorithm."""
 
-from gpuca.devices.base import HOST, Buffer, Device, Kernel, KernelDevice, Program
+from gpuca.devices.base import HOST, Buffer, Device, Kernel, KernelDevice, Launch, Program
 from gpuca.devices.choice import DeviceStatus, lender, list_devices, open_device
 from gpuca.devices.host_memory import check_host_room
 
@@ -11,6 +11,7 @@ __all__ = [
     "DeviceStatus",
     "Kernel",
     "KernelDevice",
+    "Launch",
     "Program",
     "check_host_room",
     "lender",

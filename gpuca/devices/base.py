@@ -3,20 +3,26 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.devices.arrays import ON_HOST, Array
 from gpuca.devices.host_memory import host_memory
+from gpuca.devices.notes import Notes
 from gpuca.devices.sources import assemble
 from gpuca.errors import CapacityError, DeviceError
+from gpuca.journal import Journal
 from gpuca.pacing import Pacer
 from gpuca.quantities import ceil_div, format_bytes
+from gpuca.scope import working
+from gpuca.team import ALONE
 
 # A group of a spread kernel gets about this many words to work on.
 _WORDS_PER_GROUP = 1 << 14
@@ -104,6 +110,14 @@ class Kernel:
 Program = Mapping[str, Kernel]
 
 
+class Launch(NamedTuple):
+    """All of a kernel's groups."""
+
+    kernel: Kernel
+    groups: int
+    arguments: Sequence[Buffer | int]
+
+
 class KernelDevice(Device, ABC):
     """A device that runs kernels, in the order in which they are queued."""
 
@@ -120,6 +134,35 @@ class KernelDevice(Device, ABC):
         self._programs: dict[tuple[Any, ...], Program] = {}
         self._lock = threading.RLock()
         self._process = os.getpid()
+        self._being_checked: set[str] = set()
+        self.busy_seconds = 0.0
+        """How long this process has spent in calls to the runtime, waiting included."""
+
+    @cached_property
+    def notes(self) -> Notes:
+        with self.in_use():
+            return Notes(f"{self.description}, {self._versions()}")
+
+    def check_once(self, what: str, agrees: Callable[[], bool], variant: object = "") -> None:
+        """Refuse to run `what` unless it `agrees` with NumPy, now or on an earlier day."""
+        topic = f"{what} agrees with NumPy {variant}"
+        check_not_forked(self._process, self.runtime)
+        with self._lock:
+            # The check runs the very code that asks for it.
+            if topic in self._being_checked or self.notes.get(topic):
+                return
+            self._being_checked.add(topic)
+            try:
+                with working(ALONE, Journal(is_kept=False)):
+                    passed = agrees()
+            finally:
+                self._being_checked.remove(topic)
+            if not passed:
+                raise DeviceError(
+                    f"device {self.name} ({self.description}) gave a wrong result in a test of "
+                    f"{what}, so it is not used; update its driver, or name another device"
+                )
+            self.notes.put(topic, True)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -127,7 +170,9 @@ class KernelDevice(Device, ABC):
         check_not_forked(self._process, self.runtime)
         try:
             with self._lock, self._selected():
+                start, before = perf_counter(), self.busy_seconds
                 yield
+                self.busy_seconds = before + perf_counter() - start
         except DeviceError:
             raise
         except self.runtime_errors as error:
@@ -136,7 +181,12 @@ class KernelDevice(Device, ABC):
     def allocate(self, rows: int, pitch: int) -> Buffer:
         """A buffer of zeros."""
         with self.in_use():
-            return Buffer(self._allocate(rows * pitch), rows, pitch)
+            self._clear(buffer := Buffer(self._allocate(rows * pitch), rows, pitch))
+            return buffer
+
+    def clear(self, buffer: Buffer) -> None:
+        with self.in_use():
+            self._clear(buffer)
 
     def buffer_from(self, array: NDArray[Any]) -> Buffer:
         buffer = self.allocate(1, array.nbytes)
@@ -168,6 +218,16 @@ class KernelDevice(Device, ABC):
     def lend(self, buffer: Buffer, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         """A buffer as an array for other libraries. Only some runtimes have a way."""
         raise NotImplementedError
+
+    def sequence(self, launches: Sequence[Launch]) -> Callable[[], None]:
+        """A function that queues them all, as often as it is called."""
+
+        def queue() -> None:
+            with self.in_use():
+                for kernel, groups, arguments in launches:
+                    self._launch(kernel, groups, (0, *arguments))
+
+        return queue
 
     def wait(self) -> None:
         with self.in_use():
@@ -202,7 +262,14 @@ class KernelDevice(Device, ABC):
         """Makes this the runtime's current device."""
 
     @abstractmethod
+    def _versions(self) -> str:
+        """Of the driver, the compiler and the library that calls them."""
+
+    @abstractmethod
     def _allocate(self, size: int) -> Any: ...
+
+    @abstractmethod
+    def _clear(self, buffer: Buffer) -> None: ...
 
     @abstractmethod
     def _copy(

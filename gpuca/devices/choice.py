@@ -4,6 +4,7 @@ import importlib
 import logging
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +13,8 @@ from typing import cast
 import numpy as np
 
 from gpuca.devices.base import HOST, Device, KernelDevice, check_not_forked
-from gpuca.devices.quirks import register_intel_cpu_runtime
+from gpuca.devices.caches import avoid_unwritable_caches
+from gpuca.devices.quirks import POCL, register_intel_cpu_runtime
 from gpuca.devices.remedies import remedy
 from gpuca.errors import DeviceError, InputError
 from gpuca.scope import scope
@@ -100,34 +102,46 @@ def _parse(name: str) -> tuple[str, int | None]:
 def _candidates_of(
     runtime: str, index: int | None, turn: int = 0
 ) -> Iterator[tuple[DeviceStatus, Device | None]]:
-    found, process = _find(runtime)
-    if isinstance(found, DeviceStatus):
-        yield found, None
+    found, failures, process = _find(runtime)
+    if index is None or not found:
+        yield from ((failure, None) for failure in failures)
+    if not found:
         return
     check_not_forked(process, runtime)
     if index is not None and index >= len(found):
         names = ", ".join(device.name for device in found)
         raise DeviceError(f"there is no device {runtime}:{index}; this machine has {names}")
     gpus = [device for device in found if device.is_gpu]
+    cpus = sorted((device for device in found if not device.is_gpu), key=_is_slower)
     first = turn % max(len(gpus), 1)
-    in_order = [*gpus[first:], *gpus[:first], *(device for device in found if not device.is_gpu)]
+    in_order = [*gpus[first:], *gpus[:first], *cpus]
     for device in in_order if index is None else [found[index]]:
         status = _try_out(device)
         yield status, None if status.problem else device
 
 
+def _is_slower(cpu: Device) -> bool:
+    """PoCL is the faster of the runtimes for a CPU; see docs/performance.md."""
+    return POCL not in cpu.description
+
+
 @cache
-def _find(runtime: str) -> tuple[list[KernelDevice] | DeviceStatus, int]:
-    """A runtime's devices, or why it has none; and the process that started it."""
+def _find(runtime: str) -> tuple[list[KernelDevice], list[DeviceStatus], int]:
+    """A runtime's devices, why it has no more, and the process that started it."""
     try:
+        avoid_unwritable_caches(runtime)
         if runtime == "opencl":
             register_intel_cpu_runtime()
-        devices = importlib.import_module(f"gpuca.devices.{runtime}").find_devices()
-        if not devices:
+        with warnings.catch_warnings():
+            # Where warnings are errors, CuPy's use of old NumPy names would cost the GPU.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            module = importlib.import_module(f"gpuca.devices.{runtime}")
+        devices, faults = module.find_devices()
+        if not devices and not faults:
             raise DeviceError("it lists no device")
     except Exception as error:  # broken installations raise anything; the status keeps the reason
-        return _failure(runtime, "", runtime, error), os.getpid()
-    return devices, os.getpid()
+        devices, faults = [], [error]
+    return devices, [_failure(runtime, "", runtime, fault) for fault in faults], os.getpid()
 
 
 @cache

@@ -20,9 +20,24 @@ _GPU_ITEMS_PER_UNIT = 512
 _LONGEST_FILL = 1 << 30  # NVIDIA's driver hangs on 2 GiB
 
 
-def find_devices() -> list[KernelDevice]:
-    found = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-    return [OpenCLDevice(index, device) for index, device in enumerate(found)]
+def find_devices() -> tuple[list[KernelDevice], list[Exception]]:
+    """Those that can be listed, and the fault of each driver that cannot list its own."""
+    found: list[KernelDevice] = []
+    faults: list[Exception] = []
+    for platform in cl.get_platforms():
+        try:
+            for device in platform.get_devices():
+                found.append(OpenCLDevice(len(found), device))
+        except cl.Error as error:
+            faults.append(DeviceError(f"the driver {_name_of(platform)} failed: {error}"))
+    return found, faults
+
+
+def _name_of(platform: cl.Platform) -> str:
+    try:
+        return repr(platform.name)
+    except cl.Error:
+        return "of one platform"
 
 
 class OpenCLDevice(KernelDevice):
@@ -62,15 +77,19 @@ class OpenCLDevice(KernelDevice):
     def _selected(self) -> AbstractContextManager[Any]:
         return nullcontext()
 
+    def _versions(self) -> str:
+        device = self._device
+        return f"{device.platform.version}, driver {device.driver_version}, {cl.VERSION_TEXT}"
+
     def _allocate(self, size: int) -> Any:
-        size += -size % 4  # it is filled a word at a time
-        buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
-        cl.enqueue_fill_buffer(
-            self._queue, buffer, np.zeros(1, np.uint32), 0, min(size, _LONGEST_FILL)
-        )
+        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size + -size % 4)
+
+    def _clear(self, buffer: Buffer) -> None:
+        handle, size = buffer.handle, buffer.handle.size  # it is filled a word at a time
+        zero = np.zeros(1, np.uint32)
+        cl.enqueue_fill_buffer(self._queue, handle, zero, 0, min(size, _LONGEST_FILL))
         for first in range(_LONGEST_FILL, size, _LONGEST_FILL):
-            self._move(buffer, 0, buffer, first, min(size - first, _LONGEST_FILL))
-        return buffer
+            self._move(handle, 0, handle, first, min(size - first, _LONGEST_FILL))
 
     def _copy(
         self, buffer: Buffer, array: NDArray[Any], top: int, offset: int, to_device: bool

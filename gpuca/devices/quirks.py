@@ -6,6 +6,8 @@ import shutil
 import sysconfig
 from pathlib import Path
 
+POCL = "Portable Computing Language"
+
 
 def is_recent_zen() -> bool:
     """AMD's Zen 4 and 5 run two two-input instructions sooner than one with three inputs.
@@ -21,7 +23,7 @@ def is_recent_zen() -> bool:
 
 def lacks_linker(platform: str) -> bool:
     """PoCL links CPU kernels with `ld`, and aborts the whole process if there is none."""
-    uses_ld = platform == "Portable Computing Language" and os.name == "posix"
+    uses_ld = platform == POCL and os.name == "posix"
     return uses_ld and not shutil.which("ld", path=os.environ.get("PATH", ""))
 
 

@@ -1,6 +1,7 @@
 """Assembling the text that a runtime compiles."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 # A wheel holds the kernels inside the package; a checkout, beside it.
@@ -17,3 +18,8 @@ def assemble(files: Sequence[str], constants: Mapping[str, int | str]) -> str:
     for file in ("prelude.h", *files):
         lines += [f'#line 1 "{file}"', (KERNELS / file).read_text(encoding="utf-8")]
     return "\n".join(lines)
+
+
+@cache
+def all_sources() -> str:
+    return "".join(path.read_text(encoding="utf-8") for path in sorted(KERNELS.rglob("*.*")))
