@@ -77,7 +77,7 @@ ESCAPING = Orbits.of(preset("standard").changed(a=(0, 5)).frame(4), "float32")
 def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[int, int]]]:
     """The binary, and each kernel's registers and its bytes of stack and spills."""
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"gpuca.cu", 0, [], [])
-    cupy_adds = ["--std=c++17", "-ftz=true", "--device-as-default-execution-space"]
+    cupy_adds = ["--fmad=false", "--std=c++17", "-ftz=true", "--device-as-default-execution-space"]
     options = [f"-arch={architecture}", *cupy_adds, "--ptxas-options=-v"]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])

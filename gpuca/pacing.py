@@ -37,18 +37,33 @@ class Pacer:
         self._since = perf_counter()
         self._has_waited = False
 
-    def slices(self, count: int, cost: int, wave: int = 1) -> Iterator[tuple[int, int]]:
+    def resume(self) -> None:
+        """Go on after an idle spell, with what has been learnt. Nothing may be queued."""
+        self._queued, self._since, self._has_waited = 0, perf_counter(), False
+
+    def room(self) -> int:
+        """The words that may be queued at once. If a wait is due, that comes first."""
+        if self._queued >= self._allowance:
+            self._catch_up()
+        return self._allowance
+
+    def count(self, words: int) -> None:
+        """They are about to be queued."""
+        self._queued += words
+
+    def slices(
+        self, count: int, cost: int, wave: int = 1, most: int = 2**63
+    ) -> Iterator[tuple[int, int]]:
         """Split `count` tasks of `cost` words each into (first, how many), to start in turn.
 
-        Slices hold whole multiples of `wave`, the number of tasks that run side by side.
+        Slices hold whole multiples of `wave`, the number of tasks that run side by side, and
+        no more than `most` tasks.
         """
         first = 0
         while first < count:
-            if self._queued >= self._allowance:
-                self._catch_up()
-            waves = max(1, self._allowance // (cost * wave))
-            size = min(waves * wave, count - first)
-            self._queued += size * cost
+            waves = max(1, self.room() // (cost * wave))
+            size = min(waves * wave, count - first, most)
+            self.count(size * cost)
             yield first, size
             first += size
 

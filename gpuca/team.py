@@ -1,6 +1,6 @@
 """The processes that share a job. Every one of them makes the same calls, in the same order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from time import perf_counter
 from typing import Any
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
+
+_LONGEST_MESSAGE = 1 << 30  # bytes; most MPI libraries fail at 2 GiB
 
 Rows = NDArray[np.int64]
 
@@ -40,6 +42,13 @@ class Team:
         hosts = self.each(MPI.Get_processor_name())
         return hosts[: self.rank].count(hosts[self.rank])
 
+    @cached_property
+    def _objects(self) -> Communicator:
+        """The same processes. This wrapper of mpi4py's sends objects of any size."""
+        from mpi4py.util import pkl5
+
+        return pkl5.Intracomm(self.comm)
+
     def shares(self, count: int, noun: str) -> list[range]:
         """Consecutive and nearly equal, one for each process."""
         if count < self.size:
@@ -55,17 +64,17 @@ class Team:
         return self.shares(count, noun)[self.rank]
 
     def each[T](self, value: T) -> list[T]:
-        return [value] if self.comm is None else list(self.comm.allgather(value))
+        return [value] if self.comm is None else list(self._objects.allgather(value))
 
     def to_first[T](self, value: T) -> list[T]:
         """As `each`, but the others get an empty list."""
-        return [value] if self.comm is None else list(self.comm.gather(value) or [])
+        return [value] if self.comm is None else list(self._objects.gather(value) or [])
 
     def from_one[T](self, make: Callable[[], T], rank: int = 0) -> T:
         """What `make` gives in that process."""
         if self.comm is None:
             return make()
-        value: T = self.comm.bcast(make() if rank == self.rank else None, rank)
+        value: T = self._objects.bcast(make() if rank == self.rank else None, rank)
         return value
 
     def joined(self, array: NDArray[Any], axis: int = 0) -> NDArray[Any]:
@@ -82,27 +91,35 @@ class Team:
         if self.comm is None:
             return array
         received = np.empty_like(sent := np.ascontiguousarray(array))
-        self.comm.Sendrecv(sent, to, recvbuf=received, source=source)
+        for outgoing, incoming in _messages(sent, received):
+            self.comm.Sendrecv(outgoing, to, recvbuf=incoming, source=source)
         return received
+
+
+def _messages(sent: NDArray[Any], received: NDArray[Any]) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Matching pieces of two contiguous arrays."""
+    most = _LONGEST_MESSAGE // sent.itemsize
+    for first in range(0, sent.size, most):
+        yield tuple(each.reshape(-1)[first : first + most] for each in (sent, received))
 
 
 class Total:
     """A sum over the processes, which is under way while they work on."""
 
     def __init__(self, comm: Communicator, array: NDArray[Any]) -> None:
-        self._sum, self._request = array, None
+        self._sum, self._requests = array, []
         if comm is not None:
             self._own, self._sum = np.ascontiguousarray(array), np.empty(array.shape, array.dtype)
-            self._request = comm.Iallreduce(self._own, self._sum)
+            self._requests = [comm.Iallreduce(*ends) for ends in _messages(self._own, self._sum)]
 
     @property
     def is_ready(self) -> bool:
         # Each test moves the sum on by only one of its steps.
-        return self._request is None or any(self._request.Test() for _ in range(64))
+        return all(any(request.Test() for _ in range(64)) for request in self._requests)
 
     def result(self) -> NDArray[Any]:
-        if self._request is not None:
-            self._request.Wait()
+        for request in self._requests:
+            request.Wait()
         return self._sum
 
 

@@ -312,12 +312,13 @@ FUNCTION void turn_unchanged(Batch *batch, int g)
             SLOT(k, g + 1)[r] = SLOT(k, g)[r];
 }
 
-// `start` is the first generation, of which only the lowest bit matters. If COUNTS, each group
-// adds to a row of `counts` of its own, which has a number for each generation.
+// `start` is the first generation, of which only the lowest bit matters. If COUNTS, each
+// generation has a row of `counts`, from `first_row` on, whose `counters` the groups share out.
 KERNEL life_pass(u64 first_group, GLOBAL const uint4 *restrict source,
                  GLOBAL uint4 *restrict target, u64 plane_quads, u64 width, u64 height, u64 columns,
                  u64 band_rows, u64 halo, GLOBAL const u32 *tiles, u64 lead, u64 first_counted,
-                 u64 counted_rows, u64 start, u64 generations_wanted, GLOBAL u32 *counts)
+                 u64 counted_rows, u64 start, GLOBAL u32 *counts, u64 counters, u64 first_row,
+                 u64 generations_wanted)
 {
     TEAM_MAILBOX(BATCH);
     Board board = {(u32)width, (u32)height, (u32)columns, (u32)band_rows, (u32)halo,
@@ -365,7 +366,8 @@ KERNEL life_pass(u64 first_group, GLOBAL const uint4 *restrict source,
                     board);
     }
 
+    counts += COUNTS ? first_row * counters + (u32)group_in_job() % (u32)counters : 0;
     UNROLL_ON_GPU for (int g = 0; COUNTS && g < turns; g++)
         if (g < generations)
-            atomic_add(counts + group_in_job() * generations + g, sum_of_lanes(populations[g]));
+            atomic_add(counts + g * counters, sum_of_lanes(populations[g]));
 }

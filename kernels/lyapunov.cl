@@ -9,14 +9,47 @@
 // Limit    Multiply-add issue: two instructions a step in the quadratic form, three in the other.
 //
 // COLOUR_STEPS   intervals in each half of the table of colours
+// PAUSED_BYTES   the room that the host gives each work-item's Paused
 
 #define TILE_PARAMETERS                                                                     \
     u64 first_group, GLOBAL const u32 *schedule, GLOBAL const scalar *numbers,              \
         GLOBAL const scalar *across, GLOBAL const scalar *down, u64 rows, u64 columns,      \
-        u64 band, u64 exits_early
+        u64 band, u64 exits_early, u64 fuel, GLOBAL Paused *paused, GLOBAL u32 *unfinished
 #define TILE_ARGUMENTS first_group, across, down, rows, columns, band
 
 enum { SEEPAGE, STABLE_SCALE, CHAOTIC_SCALE };
+
+// Colours have a fourth, unused channel, so that a CPU handles one in a single register.
+#define CHANNELS 4
+#define PIXELS (CHAINS * VECTOR)
+
+// All that a work-item keeps from one launch to the next, if it PAUSES. It starts as zeros.
+typedef struct {
+    Work work;
+    scalar light[PIXELS * CHANNELS];
+    u32 sample, is_finished;
+} Paused;
+typedef char paused_fits[sizeof(Paused) <= PAUSED_BYTES ? 1 : -1];
+
+#define OWN_PAUSED (paused + (PAUSES ? group_in_launch() * GROUP_SIZE + item_in_group() : 0))
+
+// False if an earlier launch finished the item. It counts as finished unless it pauses again.
+FUNCTION bool take_up(Work *work, GLOBAL Paused *own, int fuel)
+{
+    if (PAUSES) {
+        if (own->is_finished)
+            return false;
+        *work = own->work, own->is_finished = 1;
+    }
+    work->fuel = PAUSES ? fuel : 0;
+    return true;
+}
+
+FUNCTION void pause(const Work *work, GLOBAL Paused *own, GLOBAL u32 *unfinished)
+{
+    own->work = *work, own->is_finished = 0;
+    atomic_add(unfinished, 1u);
+}
 
 typedef struct {
     GLOBAL const scalar *across, *down;
@@ -37,8 +70,8 @@ FUNCTION Patch own_patch(u64 first_group, GLOBAL const scalar *across, GLOBAL co
     return patch;
 }
 
-// The exponents of the sample at (x, y) within each pixel.
-FUNCTION void sample_patch(const Patch *patch, u32 x, u32 y, Job job, real *exponents)
+// Finds the exponents of the sample at (x, y) within each pixel. False if it has paused.
+FUNCTION bool sample_patch(Work *work, const Patch *patch, u32 x, u32 y, Job job)
 {
     Samples samples;
     u32 count = scheduled(CONSTANT_COUNT), table_rows = FIRST_CONSTANT_ROW + count;
@@ -58,22 +91,23 @@ FUNCTION void sample_patch(const Patch *patch, u32 x, u32 y, Job job, real *expo
 #endif
     for (u32 index = 0; index < count; index++)
         EACH_CHAIN samples.constants[index][chain] = COMBINED(FIRST_CONSTANT_ROW + index, *);
-    find_exponents(&samples, job, exponents);
+    return find_exponents(work, &samples, job);
 }
 
 KERNEL lyapunov_exponents(TILE_PARAMETERS, GLOBAL scalar *result)
 {
     Job job = {schedule, numbers[SEEPAGE], exits_early != 0};
     Patch patch = own_patch(TILE_ARGUMENTS);
-    real exponents[CHAINS];
-    sample_patch(&patch, 0, 0, job, exponents);
+    Work work;
+    if (!take_up(&work, OWN_PAUSED, fuel))
+        return;
+    if (!sample_patch(&work, &patch, 0, 0, job)) {
+        pause(&work, OWN_PAUSED, unfinished);
+        return;
+    }
     EACH_CHAIN if (patch.row[chain] < rows)
-        store_real(exponents[chain], result + patch.row[chain] * columns + patch.column[chain]);
+        store_real(work.exponents[chain], result + patch.row[chain] * columns + patch.column[chain]);
 }
-
-// Colours have a fourth, unused channel, so that a CPU handles one in a single register.
-#define CHANNELS 4
-#define PIXELS (CHAINS * VECTOR)
 
 // Where an exponent lies in the table of colours; see gpuca/lyapunov/palette.py.
 FUNCTION real colour_position(real exponent, GLOBAL const scalar *numbers)
@@ -97,13 +131,24 @@ KERNEL lyapunov_pixels(TILE_PARAMETERS, GLOBAL u8 *result, GLOBAL const scalar *
 {
     Job job = {schedule, numbers[SEEPAGE], exits_early != 0};
     Patch patch = own_patch(TILE_ARGUMENTS);
-    scalar light[PIXELS * CHANNELS] = {0};
-    KEEP_LOOP for (u32 y = 0; y < side; y++) KEEP_LOOP for (u32 x = 0; x < side; x++) {
-        real exponents[CHAINS];
-        sample_patch(&patch, x, y, job, exponents);
+    GLOBAL Paused *own = OWN_PAUSED;
+    Work work;
+    if (!take_up(&work, own, fuel))
+        return;
+    scalar light[PIXELS * CHANNELS];
+    for (int i = 0; i < PIXELS * CHANNELS; i += VECTOR)
+        store_real(PAUSES ? load_real(own->light + i) : (real)0, light + i);
+    KEEP_LOOP for (u32 sample = PAUSES ? own->sample : 0; sample < side * side; sample++) {
+        if (!sample_patch(&work, &patch, sample % (u32)side, sample / (u32)side, job)) {
+            for (int i = 0; i < PIXELS * CHANNELS; i++)
+                own->light[i] = light[i];
+            own->sample = sample;
+            pause(&work, own, unfinished);
+            return;
+        }
         scalar positions[PIXELS];
         EACH_CHAIN
-            store_real(colour_position(exponents[chain], numbers), positions + chain * VECTOR);
+            store_real(colour_position(work.exponents[chain], numbers), positions + chain * VECTOR);
         for (int pixel = 0; pixel < PIXELS; pixel++) {
             int below = (int)positions[pixel];
             scalar part = positions[pixel] - below;

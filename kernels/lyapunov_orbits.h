@@ -10,6 +10,8 @@
 // SCHEDULE    if defined, the schedule's contents. The steps are then unrolled, which keeps a
 //             GPU's constants in registers. A CPU reads them from its cache for nothing, so one
 //             build serves every word
+// PAUSES      1 if a pixel would outlast a launch. The work then stops between two laps when its
+//             fuel is spent, and a later launch takes it up
 //
 // Derivatives are multiplied, not logged, and after each stretch the product's exponent moves
 // into an integer. An orbit that ends a lap exactly where it began repeats that lap for ever.
@@ -52,6 +54,19 @@ typedef struct {
     whole twos[CHAINS];
     whole underflow[CHAINS]; // negative once the product has lost digits
 } Orbits;
+
+enum { FRESH, WARMING_UP, MEASURING };
+
+// How far a work-item has got with one sample of each of its pixels. It starts as zeros.
+typedef struct {
+    Orbits orbits;
+    real product[CHAINS], exponents[CHAINS];
+    whole twos[CHAINS], repeats[CHAINS], is_found[CHAINS];
+    int floored, stage, laps_left, fuel;
+} Work;
+
+#define is_at(wanted) (!PAUSES || work->stage == wanted)
+#define must_pause() (PAUSES && work->fuel <= 0)
 
 // A GPU cannot index its registers, so it chooses among them unless the loop is `unrolled`.
 FUNCTION real constant_of(const Samples *samples, u32 index, int chain, bool unrolled)
@@ -147,75 +162,94 @@ FUNCTION bool any_moved(const Orbits *orbits, const real *before)
     return any_lane(moved);
 }
 
-FUNCTION void follow(Orbits *orbits, const Samples *samples, bool floored, Job job, real *exponents)
+// False if it has paused.
+FUNCTION bool follow(Work *work, const Samples *samples, bool floored, Job job)
 {
     u32 lap = scheduled(LAP), iterations = scheduled(ITERATIONS);
+    Orbits *orbits = &work->orbits;
     real before[CHAINS];
-    EACH_CHAIN {
-        orbits->z[chain] = samples->start[chain];
-        orbits->underflow[chain] = 0;
+    if (is_at(FRESH)) {
+        EACH_CHAIN {
+            orbits->z[chain] = samples->start[chain];
+            orbits->underflow[chain] = 0;
+        }
+        work->stage = WARMING_UP, work->laps_left = scheduled(WARMUP) / lap;
     }
-    KEEP_LOOP for (u32 laps = scheduled(WARMUP) / lap; laps > 0; laps--) {
-        EACH_CHAIN before[chain] = orbits->z[chain];
-        warm_up(orbits, samples, lap, job);
-        if (job.exits_early && !any_moved(orbits, before))
-            break;
-    }
-    warm_up(orbits, samples, scheduled(WARMUP) % lap, job);
+    if (is_at(WARMING_UP)) {
+        KEEP_LOOP for (; work->laps_left > 0; work->laps_left--) {
+            if (must_pause())
+                return false;
+            work->fuel -= lap;
+            EACH_CHAIN before[chain] = orbits->z[chain];
+            warm_up(orbits, samples, lap, job);
+            if (job.exits_early && !any_moved(orbits, before))
+                break;
+        }
+        warm_up(orbits, samples, scheduled(WARMUP) % lap, job);
 
-    // The odd steps come first, so that only whole laps are left to skip.
-    measure(orbits, samples, scheduled(WARMUP_PLACE), iterations % lap, floored, job);
-    real product[CHAINS];
-    whole twos[CHAINS], repeats[CHAINS];
-    EACH_CHAIN {
-        product[chain] = orbits->product[chain];
-        twos[chain] = orbits->twos[chain];
-        repeats[chain] = 0;
+        // The odd steps come first, so that only whole laps are left to skip.
+        measure(orbits, samples, scheduled(WARMUP_PLACE), iterations % lap, floored, job);
+        EACH_CHAIN {
+            work->product[chain] = orbits->product[chain];
+            work->twos[chain] = orbits->twos[chain];
+            work->repeats[chain] = 0;
+        }
+        work->stage = MEASURING, work->laps_left = iterations / lap;
+        work->fuel -= scheduled(WARMUP) % lap + iterations % lap;
     }
-    int laps_left = iterations / lap;
-    KEEP_LOOP while (laps_left > 0) {
+    KEEP_LOOP while (work->laps_left > 0) {
+        if (must_pause())
+            return false;
+        work->fuel -= lap;
         EACH_CHAIN before[chain] = orbits->z[chain];
         measure(orbits, samples, scheduled(LAP_PLACE), lap, floored, job);
-        laps_left--;
+        work->laps_left--;
         EACH_CHAIN {
             whole moved = orbits->z[chain] != before[chain];
-            product[chain] *= moved ? with_exponent(orbits->product[chain], 0) : (real)1;
-            repeats[chain] += moved ? (whole)0 : (whole)1;
-            twos[chain] += orbits->twos[chain];
-            renormalise(&product[chain], &twos[chain]);
+            work->product[chain] *= moved ? with_exponent(orbits->product[chain], 0) : (real)1;
+            work->repeats[chain] += moved ? (whole)0 : (whole)1;
+            work->twos[chain] += orbits->twos[chain];
+            renormalise(&work->product[chain], &work->twos[chain]);
         }
         if (job.exits_early && !any_moved(orbits, before))
             break;
     }
+    work->stage = FRESH;
+    return true;
+}
 
-    EACH_CHAIN {
-        real last_lap = log(with_exponent(orbits->product[chain], 0));
-        real sum = log(with_exponent(product[chain], 0));
-        sum = fma(to_real(repeats[chain] + laps_left), last_lap, sum);
-        sum = fma(to_real(twos[chain] + laps_left * orbits->twos[chain]), (real)LN2, sum);
-        real exponent = sum / (scalar)iterations + samples->offset[chain];
-        exponents[chain] = has_escaped(orbits->z[chain]) ? UNLIMITED : exponent;
-    }
+FUNCTION real exponent_of(const Work *work, const Samples *samples, int chain, Job job)
+{
+    const Orbits *orbits = &work->orbits;
+    real last_lap = log(with_exponent(orbits->product[chain], 0));
+    real sum = log(with_exponent(work->product[chain], 0));
+    sum = fma(to_real(work->repeats[chain] + work->laps_left), last_lap, sum);
+    sum = fma(to_real(work->twos[chain] + work->laps_left * orbits->twos[chain]), (real)LN2, sum);
+    real exponent = sum / (scalar)scheduled(ITERATIONS) + samples->offset[chain];
+    return has_escaped(orbits->z[chain]) ? UNLIMITED : exponent;
 }
 
 // Only a nearly superstable orbit underflows. It runs again, with a floor under each derivative.
-FUNCTION void find_exponents(const Samples *samples, Job job, real *exponents)
+// False if it has paused.
+FUNCTION bool find_exponents(Work *work, const Samples *samples, Job job)
 {
-    whole wanted[CHAINS];
-    EACH_CHAIN {
-        wanted[chain] = -1;
-        exponents[chain] = 0;
-    }
     UNROLL_IF_KNOWN for (int floored = 0; floored < 2; floored++) {
-        Orbits orbits;
-        real found[CHAINS];
-        follow(&orbits, samples, floored, job, found);
+        if (PAUSES && floored < work->floored)
+            continue;
+        work->floored = floored;
+        if (must_pause() || !follow(work, samples, floored, job))
+            return false;
         whole any_wanted = 0;
         EACH_CHAIN {
-            exponents[chain] = wanted[chain] ? found[chain] : exponents[chain];
-            any_wanted |= wanted[chain] = orbits.underflow[chain] < 0;
+            real found = exponent_of(work, samples, chain, job);
+            whole is_kept = floored ? work->is_found[chain] : (whole)0;
+            work->exponents[chain] = is_kept ? work->exponents[chain] : found;
+            work->is_found[chain] = work->orbits.underflow[chain] >= 0;
+            any_wanted |= work->orbits.underflow[chain] < 0;
         }
         if (!any_lane(any_wanted))
-            return;
+            break;
     }
+    work->floored = 0;
+    return true;
 }

@@ -30,6 +30,7 @@ typedef long long i64;
 #define leading_zeros(x) ((u32)__clzll(x))
 #define RARE_FUNCTION FUNCTION // a call would need a stack
 #define SCALAR_LOOP KEEP_LOOP
+#define ONE_AT_A_TIME // `volatile` would go past the cache
 
 #else
 
@@ -56,6 +57,7 @@ typedef long i64;
 #define leading_zeros(x) ((u32)clz((u64)(x)))
 #define RARE_FUNCTION static __attribute__((noinline))
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#define ONE_AT_A_TIME volatile
 
 #endif
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gpuca import Genome, Tierra
+from gpuca.tierra.checking import history
 from gpuca.tierra.parameters import BIRTH_OPERATORS
 from gpuca.tierra.state import CELL, HOLE, Layout
 from tests.processes import ROOT
@@ -45,19 +46,10 @@ def assert_same_history(first, i, second, j):
 
 def assert_same_state(first, second):
     """Bit for bit, but for the memo of jumps, the scratch words and the launch's effort."""
-    ours, theirs = first._runner.records, second._runner.records
-    for field in set(ours.dtype.names) - {"effort_spent", "body", "stop"}:
-        assert_array_equal(ours[field], theirs[field], field)
+    assert len(first) == len(second)
     for soup in range(len(first)):
-        parts = [
-            Layout.of(ours[soup]).parts(batch._runner.own.waves.read(soup).copy())
-            for batch in (first, second)
-        ]
-        for each in parts:
-            each["cells"].view(CELL)["jump"] = 0
-            del each["scratch"]
-        for name in parts[0]:
-            assert_array_equal(parts[0][name], parts[1][name], f"{name} of soup {soup}")
+        ours, theirs = (history(*batch._state(soup)) for batch in (first, second))
+        assert [name for name in ours if ours[name] != theirs[name]] == [], f"soup {soup}"
 
 
 def assert_consistent(batch, soup):

@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 import gpuca
 from gpuca import Life, pacing
-from gpuca.devices import choice, host_memory, open_device
+from gpuca.devices import KernelDevice, choice, host_memory, open_device
 from gpuca.devices.sources import KERNELS
 from tests import naive, processes
 
@@ -48,7 +49,7 @@ def test_a_broken_cupy_is_passed_over_with_its_reason(cupy, problem, remedy, tmp
     assert remedy in cuda["remedy"]
     assert (opencl["remedy"], listed["automatic"]) == ("pip install pyopencl", "numpy")
 
-    automatic = processes.python("-m", "gpuca", "life", "--size", "8", "--json", **options)
+    automatic = processes.python("-m", "gpuca", "life", "--size", "16000", "--json", **options)
     assert json.loads(automatic.stdout)["device"] == "numpy"
     assert problem in automatic.stderr
     by_name = processes.python("-m", "gpuca", "life", "--device", "cuda", **options)
@@ -113,7 +114,7 @@ def test_cuda_comes_first_and_then_a_gpu(monkeypatch):
     class Stub:
         def __init__(self, name, is_gpu):
             self.name, self.runtime, self.is_gpu = name, name.split(":")[0], is_gpu
-            self.description = ""
+            self.description, self.has_float64 = "", True
 
     offer_only(monkeypatch, Stub("opencl:0", False), Stub("opencl:1", True), Stub("cuda:0", True))
     monkeypatch.setattr(choice, "_try_out", lambda device: choice.DeviceStatus(device.name, ""))
@@ -174,7 +175,7 @@ def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
 
     def slow_launch(kernel, groups, arguments):
         if kernel is step_kernel:
-            queued[0] += 1.2e-4 * arguments[-2] * groups / all_groups
+            queued[0] += 1.2e-4 * arguments[-1] * groups / all_groups
         launch(kernel, groups, arguments)
 
     def slow_wait():
@@ -186,6 +187,7 @@ def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
         reports.append(done)
         now[0] += 1
 
+    kernel_device.sequence = partial(KernelDevice.sequence, kernel_device)  # not as a graph
     kernel_device._launch, kernel_device._wait = slow_launch, slow_wait
     monkeypatch.setattr(pacing, "perf_counter", lambda: now[0])
     life.step(1_000_001, slow_callback)

@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from gpuca import ECA, Life, Lyapunov, Region, Tierra
 from gpuca.bits import DeviceGrid
-from gpuca.devices import Kernel
 from gpuca.devices.choice import _try_out
 from gpuca.devices.sources import KERNELS
 from gpuca.tierra.parameters import WATCHES
@@ -15,8 +14,8 @@ from tests import naive, soups
 
 
 def test_every_kernel(gpu_shaped, monkeypatch):
-    launched, launch = [], Kernel.launch
-    monkeypatch.setattr(Kernel, "launch", lambda k, *args: (launched.append(k), launch(k, *args)))
+    launched, launch = [], gpu_shaped._launch
+    gpu_shaped._launch = lambda kernel, *rest: (launched.append(kernel), launch(kernel, *rest))
     gpu_shaped._resident_groups = lambda handle, group_size: 2
 
     assert _try_out(gpu_shaped).problem is None

@@ -199,10 +199,10 @@ def test_a_gpu_is_chosen_only_for_a_large_batch(kernel_device, monkeypatch):
     cpu, gpu = kernel_device, choice.HOST.__class__()
     cpu.is_gpu, gpu.is_gpu, gpu.name = False, True, "cuda:0"
     found = {"cuda": [(None, gpu)], "opencl": [(None, cpu)]}
-    monkeypatch.setattr(choice, "_candidates_of", lambda runtime, *_: found[runtime])
-    monkeypatch.setattr("gpuca.tierra.batch.usable_cores", lambda: 2)
+    monkeypatch.setattr(choice, "_candidates_of", lambda runtime, *_, **__: found[runtime])
+    monkeypatch.setattr("gpuca.tierra.placing.usable_cores", lambda: 2)
     tiny = {"SoupSize": 200}
-    assert [Tierra(n, 1, tiny).device for n in (255, 256)] == [cpu.name, "cuda:0"]
+    assert [Tierra(n, 1, tiny).prepare(10**6).device for n in (255, 256)] == [cpu.name, "cuda:0"]
     assert Tierra(1, 1, tiny, device="cuda").device == "cuda:0"
 
 

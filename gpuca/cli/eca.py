@@ -26,7 +26,7 @@ from gpuca.cli.options import (
     scale_option,
 )
 from gpuca.cli.progress import announce, progress
-from gpuca.devices import open_device
+from gpuca.devices import device_for_job
 from gpuca.eca.automaton import MOST_GENERATIONS
 from gpuca.eca.cycles import USUAL_LIMIT
 from gpuca.eca.diagram import as_text
@@ -137,8 +137,7 @@ def eca(
     if not (outputs or as_json or plan.batch_shape or column is not None):
         printed |= bool(np.less_equal(region.shape, _PRINTED_UNASKED).all())
 
-    chosen = open_device(device)
-    announce(chosen)
+    chosen = device_for_job(device)
     found: dict[str, Any] = {}
     count = math.prod(plan.batch_shape)
 
@@ -156,11 +155,15 @@ def eca(
     cells = count * (plan.width + len(covered)) // 2
     stages, rows, comm = list(enumerate(recorders or [None])), None, job.team.comm
     for number, recorder in stages[job.first_stage :]:
-        rows, started = None, perf_counter()  # the last run's rows make way for these
+        rows = None  # the last run's rows make way for these
         if stored := job.state_for(number):
             rows = ECA.load(stored, device=chosen, comm=comm)
         else:
             rows = ECA.from_start(start, chosen, comm)
+        rows.prepare(generations - rows.generation)
+        if number == job.first_stage:
+            announce(rows.device)
+        started = perf_counter()
         with job.stage(number, rows.store) as watched:
             updates = cells * (generations - rows.generation)
             with progress(generations, "generations", cells, "cell updates") as report:

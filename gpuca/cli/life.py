@@ -26,7 +26,6 @@ from gpuca.cli.options import (
     scale_option,
 )
 from gpuca.cli.progress import announce, progress
-from gpuca.devices import open_device
 from gpuca.life import saving
 from gpuca.life.loading import load, to_place
 from gpuca.life.recording import USUAL_FPS, Film, Table
@@ -154,7 +153,7 @@ def life(
         return board, start.world
 
     board, world = board_for(job.first_stage)
-    announce(open_device(board.device))
+    announce(board.prepare(0 if until_repeat else generations).device)
     started, first = perf_counter(), board.generation
     job.facts = {"seed": board.seed, "first": first, "end": first + generations} | job.facts
     rate = (math.prod(world.shape), "cell updates") if world.is_bounded else (1, "generations")

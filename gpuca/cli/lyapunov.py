@@ -27,7 +27,7 @@ from gpuca.cli.options import (
     json_option,
 )
 from gpuca.cli.progress import announce, progress
-from gpuca.devices import Device, open_device
+from gpuca.devices import HOST, Device, named_device
 from gpuca.lyapunov.palette import PALETTES
 from gpuca.lyapunov.presets import FOUNDING_WORDS, PRESETS, preset
 from gpuca.lyapunov.recipe import Recipe
@@ -116,10 +116,10 @@ def lyapunov(
         name = source.stem if source else view or recipe.view.word[:_LONGEST_WORD_IN_A_NAME]
         new = job.team.from_one(lambda: str(_new_path(name, recipe, sheet, bool(zoom))))
         outputs = (Path(job.facts.setdefault("name", new)),)
-    chosen = open_device(device)
     sheet_words = (words or FOUNDING_WORDS) if sheet else ()
-    works = _outputs(list(outputs), recipe, chosen, sheet_words, zoom)
+    works = _outputs(list(outputs), recipe, named_device(device), sheet_words, zoom)
 
+    chosen = max(works, key=lambda each: each.device is not HOST).device
     announce(chosen)
     if (view or source) and options["shape"] and not recipe.size.crops:
         rows, columns = options["shape"]
@@ -179,7 +179,11 @@ def _new_path(name: str, recipe: Recipe, is_sheet: bool, is_zoom: bool) -> Path:
 
 
 def _outputs(
-    paths: list[Path], recipe: Recipe, device: Device, words: Sequence[str], zoom: dict[str, Any]
+    paths: list[Path],
+    recipe: Recipe,
+    device: Device | None,
+    words: Sequence[str],
+    zoom: dict[str, Any],
 ) -> list[Output]:
     animated = [path for path in paths if path.suffix.lower() in animation.SUFFIXES]
     if zoom and not animated:

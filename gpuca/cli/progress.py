@@ -8,7 +8,7 @@ from time import perf_counter
 
 import click
 
-from gpuca.devices import Device
+from gpuca.devices import UNDECIDED, Device, open_device
 from gpuca.pacing import Report
 from gpuca.scope import scope
 
@@ -16,7 +16,10 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 _SECONDS_BETWEEN_DETAILS = 0.25
 
 
-def announce(device: Device) -> None:
+def announce(name: str | Device) -> None:
+    """Say which device is at work, and say so again if the job outgrows NumPy."""
+    device = open_device(name)
+    UNDECIDED.on_moving = lambda better: None if better.name == device.name else announce(better)
     click.echo(f"Device {device.name}: {device.description}", err=True)
 
 

@@ -16,7 +16,6 @@ from gpuca.cli.job import Job, JobCommand, checkpointed
 from gpuca.cli.launch import Stopped
 from gpuca.cli.options import COUNT, COUNTS, PATH, device_option, json_option
 from gpuca.cli.progress import announce, progress
-from gpuca.devices import open_device
 from gpuca.numerals import listed
 from gpuca.pacing import after
 from gpuca.quantities import whole_number
@@ -119,7 +118,6 @@ def tierra(
         output = None
     if output is not None:
         tierra_report.prepare(output, batch, report)
-    announce(open_device(batch.device))
 
     alive, by_generation = batch.params["alive"].max(), batch.params["AliveGen"].any()
     if endless := instructions is None and not alive:
@@ -128,6 +126,7 @@ def tierra(
         )
     total = None if endless or by_generation else int(alive) * MILLION
     total = total if instructions is None else instructions
+    announce(batch.prepare(FOR_EVER if total is None else total).device)
     clocks = batch.stats()["InstExe"]
     firsts = np.array(job.facts.setdefault("firsts", clocks.tolist()))
     until: Any = FOR_EVER if endless else None

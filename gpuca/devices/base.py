@@ -106,6 +106,11 @@ class Kernel:
         for first, groups in pacer.slices(ceil_div(tasks, span), span * cost, self.resident_groups):
             self.launch(first, groups, span, tasks, *arguments)
 
+    def at_once(self, tasks: int, *arguments: Buffer | int) -> "Launch":
+        """As `spread`, for a sequence. A GPU's items take one task each."""
+        span = self.group_size if self.device.is_gpu else self.span(64)
+        return Launch(self, ceil_div(tasks, span), (span, tasks, *arguments))
+
 
 Program = Mapping[str, Kernel]
 
@@ -137,6 +142,9 @@ class KernelDevice(Device, ABC):
         self._being_checked: set[str] = set()
         self.busy_seconds = 0.0
         """How long this process has spent in calls to the runtime, waiting included."""
+        self.tuning_seconds = 0.0
+        self.tunes_at_once = False
+        """Whether to try every launch shape now, however short the job."""
 
     @cached_property
     def notes(self) -> Notes:

@@ -44,27 +44,35 @@ def list_devices() -> list[DeviceStatus]:
     return [status for status, _device in _candidates(None)]
 
 
-def open_device(name: str | Device | None = None, prefer_cpu: bool = False) -> Device:
+def open_device(name: str | Device | None = None, needs_float64: bool = False) -> Device:
     """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works.
 
-    With `prefer_cpu`, for work too narrow to fill a GPU, OpenCL on the CPU counts as the best.
     The processes of a team that share a host take its GPUs in turn.
     """
     turn = scope().team.rank_on_host
     if isinstance(name, Device):
         return name
-    if prefer_cpu and asked_for(name) is None:
-        for _status, device in _candidates_of("opencl", None):
-            if device is not None and not device.is_gpu:
-                return device
     failures: list[DeviceStatus] = []
     for status, device in _candidates(asked_for(name), turn):
-        if device is not None:
+        if device is None:
+            failures.append(status)
+        elif device.has_float64 or not needs_float64:
             for failure in failures if asked_for(name) is None else []:
                 _mention(failure)
             return device
-        failures.append(status)
     raise DeviceError("\n".join(map(str, failures)))
+
+
+def named_device(name: str | Device | None) -> Device | None:
+    """As `open_device`; but None if the choice is left to gpuca."""
+    is_named = isinstance(name, Device) or asked_for(name) is not None
+    return open_device(name) if is_named else None
+
+
+def best_cpu() -> KernelDevice | None:
+    """OpenCL on the CPU, for work too narrow to fill a GPU."""
+    devices = (device for _status, device in _candidates_of("opencl", None, gpus_too=False))
+    return next((device for device in devices if isinstance(device, KernelDevice)), None)
 
 
 @cache
@@ -100,7 +108,7 @@ def _parse(name: str) -> tuple[str, int | None]:
 
 
 def _candidates_of(
-    runtime: str, index: int | None, turn: int = 0
+    runtime: str, index: int | None, turn: int = 0, gpus_too: bool = True
 ) -> Iterator[tuple[DeviceStatus, Device | None]]:
     found, failures, process = _find(runtime)
     if index is None or not found:
@@ -111,7 +119,7 @@ def _candidates_of(
     if index is not None and index >= len(found):
         names = ", ".join(device.name for device in found)
         raise DeviceError(f"there is no device {runtime}:{index}; this machine has {names}")
-    gpus = [device for device in found if device.is_gpu]
+    gpus = [device for device in found if device.is_gpu and gpus_too]
     cpus = sorted((device for device in found if not device.is_gpu), key=_is_slower)
     first = turn % max(len(gpus), 1)
     in_order = [*gpus[first:], *gpus[:first], *cpus]

@@ -21,14 +21,19 @@ class Notes:
         self._identity = identity
         self._folder = notes_folder() / _digest(f"{identity} {VERSION} {all_sources()}")
         self._known: dict[str, Any] = {}
+        self._trusts_files = True
+
+    def start_afresh(self) -> None:
+        """From now on, know only what this process finds."""
+        self._known, self._trusts_files = {}, False
 
     def get(self, topic: str) -> Any:
         """None if nothing is known."""
-        if topic not in self._known:
+        if topic not in self._known and self._trusts_files:
             self._known[topic] = None
             with suppress(OSError, ValueError, LookupError, TypeError):
                 self._known[topic] = json.loads(self._path(topic).read_bytes())["value"]
-        return self._known[topic]
+        return self._known.get(topic)
 
     def put(self, topic: str, value: Any) -> None:
         self._known[topic] = value

@@ -85,7 +85,8 @@ class OpenCLDevice(KernelDevice):
         return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size + -size % 4)
 
     def _clear(self, buffer: Buffer) -> None:
-        handle, size = buffer.handle, buffer.handle.size  # it is filled a word at a time
+        handle, size = buffer.handle, buffer.rows * buffer.pitch
+        size += -size % 4  # it is filled a word at a time
         zero = np.zeros(1, np.uint32)
         cl.enqueue_fill_buffer(self._queue, handle, zero, 0, min(size, _LONGEST_FILL))
         for first in range(_LONGEST_FILL, size, _LONGEST_FILL):

@@ -10,8 +10,18 @@ from numpy.typing import DTypeLike, NDArray
 from gpuca import checkpoint
 from gpuca.bits.exporting import Exported, cells_on
 from gpuca.bits.stored import Window
-from gpuca.devices import HOST, Device, KernelDevice, check_host_room, lender, open_device
-from gpuca.devices.arrays import Array
+from gpuca.devices import (
+    HOST,
+    UNDECIDED,
+    Device,
+    KernelDevice,
+    check_host_room,
+    device_for_job,
+    lender,
+    name_to_keep,
+    open_device,
+)
+from gpuca.devices.arrays import Array, is_on_cuda
 from gpuca.eca import cycles, entropy, storing
 from gpuca.eca.diagram import history_strips
 from gpuca.eca.populations import population_strips
@@ -47,7 +57,7 @@ class ECA(Exported):
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> None:
-        self._begin(Start.from_cells(cells, rule, boundary), device, comm)
+        self._begin(Start.from_cells(cells, rule, boundary), device, comm, is_on_cuda(cells))
 
     @classmethod
     def single(
@@ -89,7 +99,7 @@ class ECA(Exported):
         with working(team := Team(comm)), checkpoint.reading(as_path(path), storing.KIND) as reader:
             automaton._plan, automaton._seed = storing.stored_plan(reader), reader.facts["seed"]
             automaton._rows = storing.stored_rows(
-                reader, automaton._plan, open_device(device), team
+                reader, automaton._plan, device_for_job(device), team
             )
         return automaton
 
@@ -101,10 +111,12 @@ class ECA(Exported):
         automaton._begin(start, device, comm)
         return automaton
 
-    def _begin(self, start: Start, device: str | Device | None, comm: Communicator) -> None:
+    def _begin(
+        self, start: Start, device: str | Device | None, comm: Communicator, from_gpu: bool = False
+    ) -> None:
         self._plan, self._seed = plan, _ = start.plan, start.seed
         with working(team := Team(comm)):
-            rules, chosen = plan.rule_of_each_row(), open_device(device)
+            rules, chosen = plan.rule_of_each_row(), device_for_job(device, not from_gpu)
         self._rows = Rows(chosen, rules, plan.boundary, plan.width, team=team)
         own, starts = self._rows.share, plan.starts
         for first in range(own.start // starts * starts, own.stop, starts):  # each rule's rows
@@ -151,6 +163,11 @@ class ECA(Exported):
         """An int or, for a batch, an array."""
         return self._per_row(self._rows.grid.row_counts(self._rows.region()))
 
+    def prepare(self, generations: int) -> Self:
+        """Move now to the device that a run that long would take, as before timing it."""
+        self._rows.expect(_count(generations))
+        return self
+
     def step(self, generations: int = 1, progress: Progress = None) -> Self:
         """Advance, keeping no history.
 
@@ -176,6 +193,8 @@ class ECA(Exported):
         return cells_on(device, [Window(region, self._rows.grid, region)], region, shape)
 
     def _lender(self) -> KernelDevice | None:
+        if self._rows.device is UNDECIDED and (gpu := lender(open_device(), self._rows.team)):
+            self._rows.move_to(gpu)
         return lender(self._rows.device, self._rows.team)
 
     def history(
@@ -280,12 +299,13 @@ class ECA(Exported):
     def __getstate__(self) -> tuple[Any, ...]:
         """Copies and pickles hold the packed cells, and get buffers of their own."""
         words = self._rows.team.joined(self._rows.grid.read(self._rows.region()))
-        return self._plan, self._seed, self._rows.all_rules, self.generation, words, self.device
+        device = name_to_keep(self._rows.device)
+        return self._plan, self._seed, self._rows.all_rules, self.generation, words, device
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._plan, self._seed, rules, generation, words, device = state
         boundary, width = self._plan.boundary, self._plan.width
-        self._rows = Rows(open_device(device), rules, boundary, width, generation)
+        self._rows = Rows(device_for_job(device), rules, boundary, width, generation)
         self._rows.grid.write(self._rows.region(), words)
 
     def __repr__(self) -> str:

@@ -1,14 +1,18 @@
 """Running passes with kernels/eca.cl."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import copy
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.bits import DeviceGrid
-from gpuca.devices import Buffer, Kernel, KernelDevice
+from gpuca.devices import HOST, Buffer, Kernel, KernelDevice, Tuner
+from gpuca.devices.tuning import seconds_each
+from gpuca.eca.checking import one_pass
 from gpuca.eca.engine import BOUNDARIES, QUAD, Pass, whole_quads
+from gpuca.eca.numpy_engine import NumpyEngine
 from gpuca.pacing import Pacer
 from gpuca.quantities import ceil_div
 
@@ -69,6 +73,12 @@ def best_shape(device: KernelDevice) -> LaunchShape:
     return LaunchShape(device.vector, 16 if device.vector == 16 else 8, 1)
 
 
+def shapes_to_try(device: KernelDevice) -> list[LaunchShape]:
+    """The usual one first. Narrower columns waste more on shifts, but fill a GPU sooner."""
+    usual = best_shape(device)
+    return [usual, *(replace(usual, words=words) for words in (32, 16, 8, 4) if device.is_gpu)]
+
+
 @lru_cache(maxsize=64)
 def best_depth(shape: LaunchShape, cells: int, rows: int, resident: int) -> int:
     """Deep passes spread the overheads, and waste more on halos."""
@@ -88,6 +98,7 @@ class KernelEngine:
     ) -> None:
         self._device, self._pacer, self._shape = device, pacer, best_shape(device)
         self._rows, self._rules = len(rules), device.buffer_from(rules)
+        self._wanted_shape, self._tuners = self._shape, dict[str, Tuner[LaunchShape]]()
         self._boundary = BOUNDARIES.index(boundary)
         self._only_rule = int(rules[0]) if (rules == rules[0]).all() else None
         self._compiled_rule: int | None = None
@@ -104,12 +115,54 @@ class KernelEngine:
             self._compiled_rule = self._only_rule
 
     def best_depth(self, cells: int, records: bool) -> int:
+        """The shape changes only here, before a step is planned."""
+        if not records and (best := self._tuner(cells).best) != self._wanted_shape:
+            self._shape, self._wanted_shape, self._kernels = best, best, {}
+        return self._depth_in_shape(cells, records)
+
+    def _depth_in_shape(self, cells: int, records: bool) -> int:
         resident = self._kernel(records).resident_groups  # first, as it may change the shape
         # A long row's exact length hardly matters, and an unbounded one changes with every pass.
         rounded = whole_quads(cells) if cells < _LONG_ROW else cells // 8192 * 8192
         return best_depth(self._shape, rounded, self._rows, resident)
 
     def run(self, work: Pass) -> None:
+        if work.top is None and self._tuners:
+            self._tuner(work.source.right).improve(partial(self._seconds_a_generation, work))
+        self._launch(work)
+
+    def _tuner(self, cells: int) -> Tuner[LaunchShape]:
+        # Jobs within a factor of 16 in size count as alike.
+        size = (self._rows * cells).bit_length() // 4, cells.bit_length() // 4
+        if (topic := f"ECA, {self._compiled_rule is not None}, {size}") not in self._tuners:
+            self._tuners[topic] = Tuner(self._device, topic, shapes_to_try(self._device))
+        return self._tuners[topic]
+
+    def _seconds_a_generation(self, work: Pass, shape: LaunchShape) -> float:
+        """It writes only what `work` is about to overwrite."""
+        twin = self._twin(shape)
+        trial = work._replace(depth=twin._depth_in_shape(work.source.right, records=False))
+        return seconds_each(self._device, partial(twin._launch, trial)) / trial.depth
+
+    def _twin(self, shape: LaunchShape) -> "KernelEngine":
+        twin = copy.copy(self)
+        twin._shape, twin._kernels, twin._tuners = shape, {}, {}
+        twin._pacer = Pacer(self._device.wait)
+        return twin
+
+    def _agrees_with_numpy(self, rule: int | None, records: bool) -> bool:
+        rules = np.array([30, 110, 1] if rule is None else [rule] * 3, np.uint8)
+        twin = self._twin(self._shape)
+        twin._rows, twin._rules = len(rules), self._device.buffer_from(rules)
+        reference = NumpyEngine(rules, BOUNDARIES[self._boundary], Pacer(HOST.wait))
+        return all(
+            np.array_equal(
+                one_pass(twin, 3, width, records), one_pass(reference, 3, width, records)
+            )
+            for width in (301, 2 * self._shape.team_cells + 77)
+        )
+
+    def _launch(self, work: Pass) -> None:
         kernel, source, target = self._kernel(work.top is not None), work.source, work.target
         *tiling, teams = self._shape.tiling(target.right, work.depth, self._rows)
         arguments: list[Buffer | int] = [*tiling, work.depth, self._rows, self._rules]
@@ -127,6 +180,8 @@ class KernelEngine:
             constants, size = self._shape.constants(*key), self._shape.group_size
             kernel = self._device.build(FILES, ["eca_pass"], constants, size)["eca_pass"]
             if kernel.group_size == size:
+                agrees = partial(self._agrees_with_numpy, *key)
+                self._device.check_once("ECA", agrees, (constants, size, self._boundary))
                 self._kernels[key] = kernel
             else:
                 self._shape, self._kernels = LONE_ITEM_SHAPE, {}

@@ -1,5 +1,6 @@
 """A batch of rows on a device: stepping them, and recording their history in strips."""
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.bits import Grid
-from gpuca.devices import Device, KernelDevice
+from gpuca.devices import UNDECIDED, Device, KernelDevice
 from gpuca.eca.engine import QUAD, Engine, Pass, Span, whole_quads
 from gpuca.eca.kernel_engine import KernelEngine
 from gpuca.eca.numpy_engine import NumpyEngine
@@ -17,6 +18,11 @@ from gpuca.scope import scope
 from gpuca.team import ALONE, Team
 
 PACKED_STRIP_CELLS = 1 << 27
+
+# What NumPy takes, roughly: for a generation, and to step a cell or to record one.
+_SECONDS_A_GENERATION, _SECONDS_A_STEP, _SECONDS_A_RECORD = 4e-6, 3e-11, 3e-10
+# A long row is made where it is likely to end up.
+_LIKELY_GENERATIONS = 300
 
 
 class State(NamedTuple):
@@ -58,16 +64,46 @@ class Rows:
         self.team, self.all_rules = team, rules
         self.share = team.share(len(rules), "rows")
         rules = rules[self.share.start : self.share.stop]
-        self.device, self.rules, self.boundary, self.start_width = device, rules, boundary, width
-        self._pacer, self._may_specialise = Pacer(device.wait, team), True
+        self.rules, self.boundary, self.start_width = rules, boundary, width
+        self._may_specialise = True
+        if device is UNDECIDED:
+            seconds = self._numpy_seconds(_LIKELY_GENERATIONS, generation)
+            device = UNDECIDED.choice("ECA", seconds)
+        self._open(device, generation)
+
+    def _open(self, device: Device, generation: int) -> None:
+        self.device, self._pacer = device, Pacer(device.wait, self.team)
         self._check_room(generation)
         self._engine: Engine = (
-            KernelEngine(device, rules, boundary, self._pacer)
+            KernelEngine(device, self.rules, self.boundary, self._pacer)
             if isinstance(device, KernelDevice)
-            else NumpyEngine(rules, boundary, self._pacer)
+            else NumpyEngine(self.rules, self.boundary, self._pacer)
         )
-        grids = (self._engine.grid(len(rules), self._stored(generation).stop) for _ in range(2))
-        self._state = State(next(grids), next(grids), generation)
+        size = len(self.rules), self._stored(generation).stop
+        self._state = State(self._engine.grid(*size), self._engine.grid(*size), generation)
+
+    def move_to(self, device: Device) -> None:
+        if device.name == self.device.name:
+            self.device = device
+            return
+        moved = copy.copy(self)
+        moved._open(device, self.generation)
+        moved.grid.write(self.region(), self.grid.read(self.region()))
+        vars(self).update(vars(moved))
+
+    def expect(self, generations: int, recorded: int = 0) -> float:
+        """Move to the device that suits that much work, and give NumPy's seconds for it.
+
+        `recorded` is how many columns are to be kept of each generation.
+        """
+        seconds = self._numpy_seconds(generations, self.generation + generations, recorded)
+        if self.device is UNDECIDED:
+            self.move_to(UNDECIDED.choice("ECA", seconds))
+        return seconds
+
+    def _numpy_seconds(self, generations: int, widest_at: int, recorded: int = 0) -> float:
+        a_row = len(self.columns(widest_at)) * _SECONDS_A_STEP + recorded * _SECONDS_A_RECORD
+        return generations * (_SECONDS_A_GENERATION + len(self.rules) * a_row)
 
     @property
     def generation(self) -> int:
@@ -127,7 +163,7 @@ class Rows:
         end, is_kept = start + generations, scope().journal.is_kept
         # Beside recording most of a row, stepping it costs next to nothing.
         left = generations - given
-        self._prepare(left, left * (8 * len(columns) < len(self.columns(end))))
+        self._prepare(left, left * (8 * len(columns) < len(self.columns(end))), len(columns))
         left = self.region(columns).left % QUAD
         right = left + len(columns)
         tallest = min(cells // (rows * whole_quads(right)), generations + 1)
@@ -173,7 +209,9 @@ class Rows:
         for strip in self.recorded(generations, columns, cells, report, given):
             yield journal.add(self.team.joined(make(strip), axis=1))
 
-    def _prepare(self, generations: int, costly_generations: int) -> None:
+    def _prepare(self, generations: int, costly_generations: int, recorded: int = 0) -> None:
+        if self.device is UNDECIDED:
+            UNDECIDED.spend("ECA", self.expect(generations, recorded))
         end = self.generation + generations
         if self._stored(end).stop > self._state.spare.shape[1]:
             self._check_room(end)

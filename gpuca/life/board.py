@@ -15,12 +15,21 @@ from gpuca.bits.patterns import ArrayPattern
 from gpuca.bits.picture import Picture
 from gpuca.bits.sparse import Sparse
 from gpuca.checkpoint import Writer
-from gpuca.devices import Device, KernelDevice, lender, open_device
+from gpuca.devices import (
+    UNDECIDED,
+    Device,
+    KernelDevice,
+    device_for_job,
+    lender,
+    name_to_keep,
+    open_device,
+)
 from gpuca.devices.arrays import Array, as_array, is_on_cuda, working_on
 from gpuca.errors import InputError
 from gpuca.interrupts import deferred_signals
 from gpuca.life import changing, loading, looking, recording, repeats, storing
 from gpuca.life.catalogue import PATTERNS
+from gpuca.life.movable import Movable
 from gpuca.life.pattern import Pattern, turned_array
 from gpuca.life.picture import grey_strips, pixels, visible
 from gpuca.life.repeats import Repeat
@@ -41,8 +50,8 @@ class Life(Exported):
     """A board of Life or a related rule, kept on a device.
 
     `cells` is a 2-D array of states. `boundary` is "torus", "dead" or "unbounded". `device` is
-    "cuda", "cuda:1", "opencl", "opencl:0" or "numpy"; None takes GPUCA_DEVICE, or the best that
-    works. A region is (top, left, rows, columns), and None is the board's own `region`.
+    "cuda", "cuda:1", "opencl", "opencl:0" or "numpy"; None takes GPUCA_DEVICE, or what suits
+    the job. A region is (top, left, rows, columns), and None is the board's own `region`.
     With `comm`, an MPI communicator, its processes share the board and must all make each call.
     """
 
@@ -60,7 +69,7 @@ class Life(Exported):
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> None:
-        self._begin(Start.from_array(cells, rule, boundary), device, comm)
+        self._begin(Start.from_array(cells, rule, boundary), device, comm, is_on_cuda(cells))
 
     @classmethod
     def random(
@@ -115,10 +124,16 @@ class Life(Exported):
         """The names of the built-in patterns, by kind."""
         return {kind: list(patterns) for kind, patterns in PATTERNS.items()}
 
-    def _begin(self, start: Start, device: str | Device | None, comm: Communicator = None) -> None:
+    def _begin(
+        self,
+        start: Start,
+        device: str | Device | None,
+        comm: Communicator = None,
+        from_gpu: bool = False,
+    ) -> None:
         self._world, self.seed, self.comments = start.world, start.seed, start.comments
         with working(team := Team(comm)):
-            self._engine = start.on(open_device(device), team)
+            self._engine = start.on(device_for_job(device, can_wait=not from_gpu), team)
 
     def changed(
         self,
@@ -185,6 +200,11 @@ class Life(Exported):
     def population(self) -> int:
         """Dying cells count."""
         return self._engine.population()
+
+    def prepare(self, generations: int) -> Self:
+        """Move now to the device that a run that long would take, as before timing it."""
+        self._engine.expect(whole_number(generations, "generations"))
+        return self
 
     def step(self, generations: int = 1, progress: Progress = None) -> Self:
         """Advance the board, and return it.
@@ -313,6 +333,8 @@ class Life(Exported):
         return cells_on(device, self._engine.windows(region), region, region.shape)
 
     def _lender(self) -> KernelDevice | None:
+        if self._engine.device is UNDECIDED and (gpu := lender(open_device(), self._engine.team)):
+            cast(Movable, self._engine).move_to(gpu)
         return lender(self._engine.device, self._engine.team)
 
     def neighbour_counts(self, region: RegionLike = None) -> Cells:
@@ -357,7 +379,8 @@ class Life(Exported):
     def __getstate__(self) -> tuple[Any, ...]:
         """Pickles hold the packed cells, and get buffers of their own."""
         pieces = list(self._engine.pieces(self.region))
-        return self._world, pieces, self.generation, self.seed, self.comments, self.device
+        device = name_to_keep(self._engine.device)
+        return self._world, pieces, self.generation, self.seed, self.comments, device
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         world, pieces, *facts, device = state

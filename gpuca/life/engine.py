@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,14 +63,14 @@ class Engine(ABC):
             self.put(piece)
 
     def copy_from(self, other: "Engine") -> None:
-        """Fill an empty board from one of its shape. Bounded, the cells stay on the device."""
+        """Fill an empty board from one of its shape. Bounded, the cells can stay on the device."""
         width = self.world.shape[1]
 
         def draw(grid: Grid, rows: range) -> None:
             for part, source, place in other.windows(Region(rows.start, 0, len(rows), width)):
                 grid.copy_rows(source, range(place.top, place.bottom), part.top - rows.start, width)
 
-        if self.world.is_bounded:
+        if self.world.is_bounded and self.device.name == other.device.name:
             self.fill(self.world.shape, draw)
         else:
             self.put_all(other.pieces(other.whole()))
@@ -78,13 +78,26 @@ class Engine(ABC):
     def whole(self) -> Region:
         return self.world.around(NOWHERE if self.world.is_bounded else self.live_box())
 
+    def expect(self, generations: int) -> None:  # noqa: B027
+        """Says what is coming, in case another device would suit it."""
+
+    def tune(self) -> None:  # noqa: B027
+        """Look for a faster launch shape, if the job so far has paid for that."""
+
+    def busy_cells(self) -> int:
+        """About how many a generation updates."""
+        return math.prod(self.world.shape) or 16 * self.population()  # at a usual density
+
     def advance(self, generations: int, progress: Report, counts: Numbers | None = None) -> None:
         """Run on, telling `progress` now and then how many of the generations are done."""
-        pacer, start = Pacer(self.device.wait, self.team), self.generation
+        self.expect(generations)
+        pacer, start = self._pacer, self.generation
+        pacer.resume()
         longest = self._brief_pass() if scope().journal.is_kept else generations
         while (done := self.generation - start) < generations:
             # Only between passes, when `progress` is free to look at the board.
             pacer.now_and_then(partial(progress, done))
+            self.tune()
             self.run_pass(
                 min(generations - done, longest), pacer, None if counts is None else counts[done:]
             )
@@ -93,10 +106,13 @@ class Engine(ABC):
 
     def _brief_pass(self) -> int:
         """Generations that take about half a second, since a checkpoint waits for a pass to end."""
-        cells = math.prod(self.world.shape) or 16 * self.population()  # at a usual density
-        return min(
-            self.team.each(max(self.device.brief_updates * self.team.size // max(cells, 1), 1))
-        )
+        updates = self.device.brief_updates * self.team.size
+        return min(self.team.each(max(updates // max(self.busy_cells(), 1), 1)))
+
+    @cached_property
+    def _pacer(self) -> Pacer:
+        """Kept, since learning the pace again would take most of a short call."""
+        return Pacer(self.device.wait, self.team)
 
 
 class State[G: Grid](NamedTuple):

@@ -15,6 +15,7 @@ FILES = ("words.h", "lanes.h", "interleave.h", "life_layout.cl", "life_step.cl")
 KERNELS = ("life_pass", "life_interleave", "life_pack", "life_wrap", "life_trim", "life_survey")
 
 _WARP = 32
+_DEEPEST_ON_GPU = 12
 _TALLEST_BAND = 8192  # keeps one team's work to milliseconds
 # Rough costs on a CPU: reading and writing a row, in generations; a launch, in words updated.
 _TRANSFER_COST = 8
@@ -132,6 +133,19 @@ def best_shape(device: KernelDevice, world: World) -> LaunchShape:
     return min(shapes, key=lambda shape: best_plan(world, shape, device.runtime, 1).cost())
 
 
+def shapes_to_try(device: KernelDevice, world: World) -> list[LaunchShape]:
+    """The usual one first. They all lay a row out alike, so a board can change between them."""
+    usual = best_shape(device, world)
+    if not device.is_gpu:
+        return [usual]
+    depths = [usual.depth + more for more in (-2, 2, -4, -1, 1)]
+    return [
+        usual,
+        *(replace(usual, depth=depth) for depth in depths if 0 < depth <= _DEEPEST_ON_GPU),
+        *(replace(usual, group_size=size) for size in (32, 64, 128, 256)),
+    ]
+
+
 def best_plan(world: World, shape: LaunchShape, runtime: str, resident_groups: int) -> Plan:
     """Deep passes and tall bands save work, but every wave of groups should be full."""
     # A GPU's pass costs nearly the same however few generations it has.
@@ -147,7 +161,9 @@ def _plans(
     (height, width), column_cells = world.shape, 32 * shape.words
     if ghosts := world.wraps and width % column_cells != 0:
         depth = min(depth, ceil_div(width, 2))
-    columns = ceil_div(width + 2 * depth * ghosts, column_cells)
+    # Tuning may change a GPU's depth, which must not change the length of a row.
+    room = max(depth, _DEEPEST_ON_GPU * (shape.vector == 1))
+    columns = ceil_div(width + 2 * room * ghosts, column_cells)
     halo = 0 if columns == shape.vector > 1 else 1
 
     band_lanes = columns + 2 * halo

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from gpuca.bits import Grid
 from gpuca.bits.patterns import ArrayPattern
-from gpuca.devices import Device, KernelDevice
+from gpuca.devices import UNDECIDED, Device, KernelDevice
 from gpuca.errors import InputError
 from gpuca.life.bounded import Bounded
 from gpuca.life.engine import Engine
 from gpuca.life.kernel_engine import KernelBoard, KernelPlane
+from gpuca.life.movable import Movable
 from gpuca.life.numpy_engine import NumpyBoard, NumpyPlane
 from gpuca.life.slabs import Slabs, slabs_needed
 from gpuca.life.spellings import RuleLike
@@ -73,6 +74,8 @@ class Start:
 
 
 def empty_board(device: Device, team: Team, world: World, generation: int) -> Engine:
+    if device is UNDECIDED:
+        return Movable(world, generation, lambda on, at: empty_board(on, team, world, at))
     bounded: Callable[[World, int], Bounded[Any]] = NumpyBoard
     plane: Callable[[World, int], Engine] = NumpyPlane
     if isinstance(device, KernelDevice):

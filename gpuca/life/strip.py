@@ -61,6 +61,9 @@ class Strip(Engine):
         board.fill(shape, draw)
         self.put_all(board.pieces(board.whole()))
 
+    def tune(self) -> None:
+        self._board.tune()
+
     def run_pass(self, most: int, pacer: Pacer, counts: Numbers | None) -> None:
         start = self.generation
         if start >= self._until:

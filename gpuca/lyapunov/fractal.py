@@ -5,7 +5,7 @@ from typing import Any, Self, Unpack
 
 from numpy.typing import DTypeLike
 
-from gpuca.devices import Device, open_device
+from gpuca.devices import Device, lender, named_device, open_device
 from gpuca.devices.arrays import Array
 from gpuca.lyapunov.frame import EXACT_PRECISIONS
 from gpuca.lyapunov.picture import Picture
@@ -67,7 +67,7 @@ class Lyapunov:
         view = View.checked(word, a, b, warmup, iterations, x0, fixed, horizontal, proportions)
         self._recipe, self._team = Recipe(view), Team(comm)
         with working(self._team):
-            self._device = open_device(device)
+            self._device = named_device(device)
 
     @classmethod
     def named(
@@ -110,7 +110,14 @@ class Lyapunov:
 
     @property
     def device(self) -> str:
-        return self._device.name
+        """Unless it was named, NumPy takes its place for the smallest pictures."""
+        with working(self._team):
+            return open_device(self._device).name
+
+    def _device_for(self, on_device: bool) -> Device | None:
+        """A picture that is to stay on a GPU is drawn there, however small."""
+        gpu = lender(open_device(self._device), self._team) if on_device else None
+        return gpu or self._device
 
     def exponents(
         self,
@@ -125,7 +132,9 @@ class Lyapunov:
         precision = one_of(getattr(precision, "__name__", precision), "precision", EXACT_PRECISIONS)
         recipe = self._recipe.changed(shape=shape, precision=precision, crop=False)
         with working(self._team):
-            return exponent_tiling(recipe, self._device, region).exponents(progress, on_device)
+            return exponent_tiling(recipe, self._device_for(on_device), region).exponents(
+                progress, on_device
+            )
 
     def render(
         self,
@@ -138,7 +147,7 @@ class Lyapunov:
     ) -> Array:
         """The picture, as (rows, columns, 3) of sRGB."""
         with working(self._team):
-            return Picture(self._with(shape, options), self._device, region).pixels(
+            return Picture(self._with(shape, options), self._device_for(on_device), region).pixels(
                 progress, on_device
             )
 
@@ -184,11 +193,11 @@ class Lyapunov:
         with working(self._team):
             Sheet(as_path(path), self._with(shape, options), self._device, words).write(progress)
 
-    def __getstate__(self) -> tuple[Recipe, str]:
-        return self._recipe, self.device
+    def __getstate__(self) -> tuple[Recipe, str | None]:
+        return self._recipe, self._device.name if self._device else None
 
-    def __setstate__(self, state: tuple[Recipe, str]) -> None:
-        self._recipe, self._device, self._team = state[0], open_device(state[1]), Team(None)
+    def __setstate__(self, state: tuple[Recipe, str | None]) -> None:
+        self._recipe, self._device, self._team = state[0], named_device(state[1]), Team(None)
 
     def __repr__(self) -> str:
         return f"<Lyapunov {self.view.word}, a={self.view.a}, b={self.view.b}, on {self.device}>"

@@ -22,7 +22,7 @@ _MOST_FLOAT32_STEPS = 5000
 _LONGEST_SINKING_FLOAT32_WORD = 48
 # Samples fewer representable numbers apart than this are noise in any precision.
 _FEWEST_NUMBERS_APART = 8
-# No launch can be shorter than one pixel.
+# A pixel is one work-item's, so more would take seconds however many there are.
 _MOST_STEPS_A_PIXEL = 2**28
 
 

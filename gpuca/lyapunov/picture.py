@@ -13,7 +13,7 @@ from gpuca.devices.arrays import Array
 from gpuca.lyapunov.frame import Frame
 from gpuca.lyapunov.palette import Colouring, fitted_scale
 from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.tiling import Tiling
+from gpuca.lyapunov.tiling import Tiling, device_for
 from gpuca.media import Header, stills
 from gpuca.pacing import Progress, standing_at
 from gpuca.region import RegionLike
@@ -25,10 +25,13 @@ _MOST_SURVEY_STEPS = 10**8
 class Picture:
     """Making one checks that the device can draw it, and computes nothing."""
 
-    def __init__(self, recipe: Recipe, device: Device, region: RegionLike = None) -> None:
-        self.recipe, self._device = recipe, device
-        self.frame = recipe.frame(recipe.style.supersample)
-        self._tiling = Tiling(self.frame, recipe.style.precision, device, region)
+    def __init__(
+        self, recipe: Recipe, device: Device | None, region: RegionLike = None, among: int = 1
+    ) -> None:
+        """It is one `among` that many in its job."""
+        self.recipe, self.frame = recipe, recipe.frame(recipe.style.supersample)
+        self.device = device_for(device, self.frame, recipe.style.precision, among)
+        self._tiling = Tiling(self.frame, recipe.style.precision, self.device, region)
         self.pixel_count = math.prod(self._tiling.region.shape)
         self._colouring: Colouring | None = None
 
@@ -36,7 +39,7 @@ class Picture:
         """Fitted to the whole view, so that every size and crop of it has the same colours."""
         if self._colouring is None:
             whole = Frame.of(self.recipe.view, self.frame.shape)
-            self._colouring = fitted_colouring(self.recipe, [whole], self._device, progress)
+            self._colouring = fitted_colouring(self.recipe, [whole], self.device, progress)
         return self._colouring
 
     def write(self, path: Path, progress: Progress) -> None:

@@ -23,17 +23,20 @@ _MOST_WORDS = 256
 class Sheet:
     """The sheet goes to `path`, and each word's picture beside it, as NAME-WORD."""
 
-    def __init__(self, path: Path, recipe: Recipe, device: Device, words: Sequence[str]) -> None:
+    def __init__(
+        self, path: Path, recipe: Recipe, device: Device | None, words: Sequence[str]
+    ) -> None:
         checked_suffix("write", path, stills.SUFFIXES)
         is_list = isinstance(words, list | tuple) and all(isinstance(word, str) for word in words)
         if not is_list or not 1 <= len(words) <= _MOST_WORDS:
             raise InputError(f"a sheet takes a list of 1 to {_MOST_WORDS} words, not {words!r:.80}")
-        self._path, self._device = path, device
+        self._path = path
         recipes = (recipe.changed(word=word) for word in words)
         self._pictures = {
-            path.with_stem(f"{path.stem}-{each.view.word}"): Picture(each, device)
+            path.with_stem(f"{path.stem}-{each.view.word}"): Picture(each, device, among=len(words))
             for each in recipes
         }
+        self.device = next(iter(self._pictures.values())).device
         self.pixel_count = sum(picture.pixel_count for picture in self._pictures.values())
         for each in (path, *self._pictures):
             check_writable(each)
@@ -59,5 +62,7 @@ class Sheet:
             picture.write(path, progress)
             shape, crop = fitted(columns / rows, _LARGEST_THUMBNAIL), picture.recipe.size.crops
             small = picture.recipe.changed(shape=shape, crop=crop, scale=picture.colouring().scale)
-            pixels = Picture(small, self._device).pixels(standing_at(picture.pixel_count, progress))
+            pixels = Picture(small, picture.device).pixels(
+                standing_at(picture.pixel_count, progress)
+            )
         return np.asarray(pixels >> (picture.recipe.style.depth - 8), np.uint8)

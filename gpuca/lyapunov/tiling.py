@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuca.devices import Buffer, Device, KernelDevice, check_host_room, lender
+from gpuca.devices import HOST, Buffer, Device, KernelDevice, check_host_room, lender, open_device
 from gpuca.devices.arrays import Array
 from gpuca.errors import DeviceError
 from gpuca.lyapunov.engine import Engine
@@ -29,6 +29,16 @@ _CPU_STRIP_BYTES, _GPU_STRIP_BYTES = 4 << 20, 16 << 20
 _MOST_TABLE_ENTRIES = 1 << 21
 _MOST_STRIPS = 8  # that a team makes at once, since each of its processes gets them all
 _WHOLE_BANDS = 24  # rows; a multiple of every device's band
+_MOST_STEPS_FOR_NUMPY = 1.5e9  # which take it about half a second
+
+
+def device_for(named: Device | None, frame: Frame, precision: str, frames: int = 1) -> Device:
+    """It depends on the job alone, since chaotic pixels differ from one device to another."""
+    if named is not None:
+        return named
+    if frames * math.prod(frame.shape) * frame.side**2 * frame.view.steps <= _MOST_STEPS_FOR_NUMPY:
+        return HOST
+    return open_device(needs_float64=frame.precision_for(precision) == "float64")
 
 
 class Tiling:
@@ -37,7 +47,7 @@ class Tiling:
     def __init__(
         self, frame: Frame, precision: str, device: Device, region: RegionLike = None
     ) -> None:
-        self.frame, self.precision, self._device = frame, frame.precision_for(precision), device
+        self.frame, self.precision, self.device = frame, frame.precision_for(precision), device
         self.region = Region.within(frame.shape, region, "picture")
         if self.precision == "float64" and not device.has_float64:
             raise DeviceError(
@@ -75,8 +85,8 @@ class Tiling:
         }
 
     def _engine(self) -> Engine:
-        if isinstance(self._device, KernelDevice):
-            return KernelEngine(self._device, self._orbits)
+        if isinstance(self.device, KernelDevice):
+            return KernelEngine(self.device, self._orbits)
         return NumpyEngine(self._orbits)
 
     def _strips(
@@ -84,7 +94,7 @@ class Tiling:
     ) -> Iterator[NDArray[Any]]:
         frame, region, orbits = self.frame, self.region, self._orbits
         longest = _MOST_TABLE_ENTRIES // (frame.side * (FIRST_CONSTANT_ROW + orbits.constant_count))
-        strip_bytes = _GPU_STRIP_BYTES if self._device.is_gpu else _CPU_STRIP_BYTES
+        strip_bytes = _GPU_STRIP_BYTES if self.device.is_gpu else _CPU_STRIP_BYTES
         height = min(strip_bytes // (region.columns * np.dtype(pixel).itemsize), longest)
         height = height - height % _WHOLE_BANDS or max(height, 1)
         team, journal = scope()
@@ -132,7 +142,7 @@ class Tiling:
             math.prod(shape) * np.dtype(pixel).itemsize,
             f"an array of {format_size(shape)} pixels",
         )
-        if on_device and (device := lender(self._device, scope().team)):
+        if on_device and (device := lender(self.device, scope().team)):
             assert isinstance(engine, KernelEngine)
             device.check_room(name, size)
             engine.fetch = (kept := _Mosaic(device, shape[0], size // shape[0])).add

@@ -13,7 +13,7 @@ from gpuca.lyapunov.palette import Colouring
 from gpuca.lyapunov.picture import fitted_colouring, survey
 from gpuca.lyapunov.recipe import Recipe
 from gpuca.lyapunov.saving import Facts
-from gpuca.lyapunov.tiling import Tiling
+from gpuca.lyapunov.tiling import Tiling, device_for
 from gpuca.lyapunov.view import Range
 from gpuca.media import Pixels
 from gpuca.media.animation import Animation
@@ -31,25 +31,28 @@ class Zoom:
         self,
         path: Path,
         recipe: Recipe,
-        device: Device,
+        device: Device | None,
         zoom: float,
         towards: tuple[float, float] | None = None,
         frames: int = USUAL_FRAMES,
         fps: float = USUAL_FPS,
     ) -> None:
-        self._path, self._device, self._recipe = path, device, recipe.changed(depth=8)
+        self._path, self._recipe = path, recipe.changed(depth=8)
         self._first = recipe.frame(recipe.style.supersample)
         self._zoom = real_number(zoom, "zoom", 1, 1e100)
         self._frames = whole_number(frames, "frames", 2, _MOST_FRAMES)
         self._target = _target(recipe, towards)
         self._animation = Animation(path, self._first.shape, fps)
-        ends = [Tiling(self._frame(at), recipe.style.precision, device) for at in (0, 1)]
-        self._precision = max(tiling.precision for tiling in ends)
+        self._precision = max(
+            self._frame(at).precision_for(recipe.style.precision) for at in (0, 1)
+        )
+        self.device = device_for(device, self._first, self._precision, self._frames)
+        self._tiling(self._first)  # which checks that the device has that precision
         self.pixel_count = self._frames * math.prod(self._first.shape)
 
     def write(self, progress: Progress) -> list[Facts]:
         surveyed = [self._frame(at) for at in np.linspace(0, 1, _SURVEYED_FRAMES).tolist()]
-        colouring = fitted_colouring(self._recipe, surveyed, self._device, progress)
+        colouring = fitted_colouring(self._recipe, surveyed, self.device, progress)
         each = math.prod(self._first.shape)
         frames = (
             self._tiling(self._frame(at)).pixels(colouring, after(index * each, progress))
@@ -75,7 +78,7 @@ class Zoom:
         return replace(first, a=a, b=b)
 
     def _tiling(self, frame: Frame) -> Tiling:
-        return Tiling(frame, self._precision, self._device)
+        return Tiling(frame, self._precision, self.device)
 
     def _typical(self, frames: list[Frame], colouring: Colouring, progress: Progress) -> Pixels:
         small = (self._tiling(survey(frame, min(frame.side, 2))) for frame in frames)

@@ -10,16 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca import checkpoint
-from gpuca.devices import Device, lender, open_device
+from gpuca.devices import UNDECIDED, Device, lender, name_to_keep, named_device, open_device
 from gpuca.devices.arrays import Array
-from gpuca.devices.host_memory import usable_cores
 from gpuca.errors import InputError
 from gpuca.output import PathLike, as_path, checked_suffix
 from gpuca.pacing import Progress, reporting
 from gpuca.quantities import counted, exactly, whole_number
 from gpuca.scope import scope, working
 from gpuca.team import ALONE, Communicator, Team
-from gpuca.tierra import storing
+from gpuca.tierra import placing, storing
 from gpuca.tierra.genebank import Genebank
 from gpuca.tierra.genome import Genome
 from gpuca.tierra.inspection import cells_of, genome_at, memory_of, memory_on
@@ -34,8 +33,6 @@ from gpuca.tierra.state import CELL, MILLION, RUNNING
 
 FOR_EVER = 2**62
 
-# An estimate of how many times more slowly a GPU runs one soup than a CPU core does.
-_SOUPS_A_CORE_FOR_A_GPU = 128
 _STATUS = np.array(["running", "dropped dead", "starved"])
 
 
@@ -93,9 +90,23 @@ class Tierra:
     ) -> None:
         team = scope().team
         own = setup.part(team.share(len(setup), "soups"))
-        narrow = len(own) < _SOUPS_A_CORE_FOR_A_GPU * usable_cores()
-        self._setup, self._device = setup, open_device(device, prefer_cpu=narrow)
-        self._runner = SharedRunner(setup, team, make(own, self._device))
+        named = named_device(device)
+        chosen, self._may_learn = (
+            named or placing.first_device(len(own)),
+            not named and team.size == 1,
+        )
+        self._setup, self._runner = setup, SharedRunner(setup, team, make(own, chosen))
+
+    @property
+    def _device(self) -> Device:
+        return self._runner.own.device
+
+    def _move_to(self, device: Device) -> None:
+        runner = self._runner
+        if device.name == runner.own.device.name:
+            runner.own.device = device
+        else:
+            runner.replace(Runner(self._setup, device, runner.own.snapshot()))
 
     def _restore(self, reader: checkpoint.Reader, device: str | Device | None) -> None:
         setup = storing.stored_setup(reader)
@@ -108,7 +119,7 @@ class Tierra:
         bodies = [runner.read(soup) for soup in range(len(self))]
         return (
             self._setup,
-            self.device,
+            name_to_keep(self._device),
             deepcopy(Snapshot(runner.records, runner.figures.of_each_soup(), bodies)),
         )
 
@@ -167,6 +178,13 @@ class Tierra:
         status: NDArray[np.str_] = _STATUS[self._runner.records["ending"]]
         return status
 
+    def prepare(self, instructions: int) -> Self:
+        """Move now to the device that a run that long would take, as before timing it."""
+        each = whole_number(instructions, "the number of instructions", 0, 2 * FOR_EVER)
+        if self._device is UNDECIDED:
+            self._move_to(placing.device_for(len(self), len(self) * each))
+        return self
+
     def run(
         self,
         instructions: int | None = None,
@@ -202,7 +220,12 @@ class Tierra:
         else:
             raise InputError("alive is 0, which is for ever; give a number of instructions to run")
 
+        self.prepare(int(np.maximum(goals - before, 0).mean()))
         self._runner.run(goals, generations, lambda done: report(done // len(self)))
+        if self._device is UNDECIDED:
+            placing.count_on_numpy(int((self._runner.clocks - before).sum()))
+        elif self._may_learn:
+            placing.learn_from(self._device)
         return self
 
     def stats(self) -> dict[str, NDArray[Any]]:
@@ -218,6 +241,8 @@ class Tierra:
 
     def memory(self, soup: int = 0, *, on_device: bool = False) -> Array:
         """The opcode at each address of a soup. With `on_device`, on CUDA, as a CuPy array."""
+        if on_device and self._device is UNDECIDED and (gpu := lender(open_device(), ALONE)):
+            self._move_to(gpu)
         if on_device and (device := lender(self._device, self._runner.team)):
             index = self._setup.index(soup)
             arena = self._runner.own.waves.bring_in(index).arena

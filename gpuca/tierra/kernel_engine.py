@@ -18,7 +18,12 @@ FILES = (
 WARP = 32
 
 
-def constants(genebank: bool | np.bool_, watch: bool | np.bool_) -> dict[str, int]:
+def observed(records: Records) -> tuple[bool, bool]:
+    """Whether any soup has a genebank, and whether any has watch bits."""
+    return bool(records["bank"]["room"].any()), bool(records["rules"]["watched"].any())
+
+
+def constants(genebank: bool, watch: bool) -> dict[str, int]:
     return {"REAL_BITS": 32, "VECTOR": 1, "GENEBANK": int(genebank), "WATCH": int(watch)}
 
 
@@ -46,7 +51,7 @@ class KernelEngine:
         self._device = device
         # Small groups, since the items of a group share nothing and all wait for its slowest.
         group_size = min(device.group_size, WARP)
-        wanted = constants(records["bank"]["room"].any(), records["rules"]["watched"].any())
+        wanted = constants(*observed(records))
         self._kernel = device.build(FILES, ["tierra_run"], wanted, group_size)["tierra_run"]
         device.check_room("the table of SlicePow's powers", tables.nbytes)
         self._tables = device.buffer_from(tables)
@@ -55,6 +60,10 @@ class KernelEngine:
 
     def allocate(self, size: int) -> DeviceArena:
         return DeviceArena(self._device, size)
+
+    def crowd(self) -> None:
+        """Put soups side by side in a warp, however few they are."""
+        self.side_by_side = min(self.side_by_side, self._kernel.group_size)
 
     def spacing(self, soups: int) -> int:
         """Soups in one warp wait for each other's branches, so they spread out if there is room."""

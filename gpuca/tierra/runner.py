@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.devices import Device, KernelDevice
+from gpuca.devices import HOST, Device, KernelDevice
 from gpuca.interrupts import deferred_signals
 from gpuca.pacing import TARGET_SECONDS, next_allowance
+from gpuca.tierra import checking
 from gpuca.tierra.engine import Engine
 from gpuca.tierra.figures import Figures
-from gpuca.tierra.kernel_engine import KernelEngine
+from gpuca.tierra.kernel_engine import KernelEngine, observed
 from gpuca.tierra.numpy_engine import NumpyEngine
 from gpuca.tierra.seeding import empty_records, inoculated
 from gpuca.tierra.setup import Setup
@@ -40,6 +41,9 @@ class Runner:
             snapshot.records["rules"] = records["rules"]
         self.records = snapshot.records if snapshot else records
         check_room(device, body_sizes(self.records))
+        self.device = device
+        if isinstance(device, KernelDevice):
+            _check(device, *observed(self.records))
         self.engine: Engine = (
             KernelEngine(device, self.records, tables)
             if isinstance(device, KernelDevice)
@@ -60,6 +64,15 @@ class Runner:
         # What each of the soups that run side by side can do in the time of one launch.
         self._effort = _LEAST_EFFORT
         self._complete_census()  # a snapshot may be from the middle of a run
+
+    def snapshot(self) -> Snapshot:
+        """Its bodies are read as they are wanted."""
+        bodies = map(self.waves.read, range(len(self.records)))
+        return Snapshot(self.records.copy(), self.figures.of_each_soup(), bodies)
+
+    def run_for(self, instructions: int) -> "Runner":
+        self.run(self.clocks + instructions, np.full(len(self.clocks), np.inf), lambda: None)
+        return self
 
     def run(
         self, goals: Clocks, generations: NDArray[np.float64], report: Callable[[], None]
@@ -128,3 +141,17 @@ class Runner:
         # A brief launch is mostly overhead, and does not show that the device has slowed.
         if fitting > self._effort or seconds > TARGET_SECONDS:
             self._effort = min(max(fitting, _LEAST_EFFORT), _MOST_EFFORT)
+
+
+def _check(device: KernelDevice, genebank: bool, watch: bool) -> None:
+    def histories(on: Device, repeats: int) -> list[checking.History]:
+        runner = Runner(checking.setup(genebank, watch, repeats), on)
+        if isinstance(runner.engine, KernelEngine):
+            runner.engine.crowd()
+        soups = range(len(runner.run_for(checking.INSTRUCTIONS).records))
+        return [checking.history(runner.records[i], runner.waves.read(i)) for i in soups]
+
+    def agrees() -> bool:
+        return histories(device, checking.REPEATS) == histories(HOST, 1) * checking.REPEATS
+
+    device.check_once("Tierra", agrees, (genebank, watch))

@@ -64,6 +64,11 @@ class SharedRunner:
         finally:
             self._forget()
 
+    def replace(self, own: Runner) -> None:
+        """With one that has the same soups."""
+        self.own = own
+        self._forget()
+
     def _forget(self) -> None:
         for name in ("records", "figures"):
             vars(self).pop(name, None)

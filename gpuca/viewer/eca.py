@@ -8,6 +8,7 @@ import numpy as np
 
 from gpuca import ECA, ElementaryRule, InputError
 from gpuca.bits.picture import brightness
+from gpuca.devices import open_device
 from gpuca.quantities import one_of, whole_number
 from gpuca.viewer.scene import LONGEST_SIDE, Animated, Facts, Frame, command, short
 
@@ -18,12 +19,12 @@ _FIRST_ROWS = 100
 class ECAScene(Animated):
     def __init__(self, device: str | None, path: Path | None = None) -> None:
         super().__init__(speed=30)
-        self._device, self._start = device, "single"
+        self._device, self._start = open_device(device).name, "single"
         if path is None:
             self.restart(30, 321, "single", "torus")
             self.run(True)
             return
-        row = ECA.load(path, device=device)
+        row = ECA.load(path, device=self._device)
         if len(row.shape) > 1 or row.width > LONGEST_SIDE or row.boundary == "unbounded":
             raise InputError(f"the viewer shows one bounded row of up to {LONGEST_SIDE:,} cells")
         self._row, self._history = row, row.history(0)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gpuca import Error, InputError, Life, Region
+from gpuca.devices import open_device
 from gpuca.life.catalogue import built_in
 from gpuca.life.spellings import NAMES
 from gpuca.life.world import REACH
@@ -26,6 +27,7 @@ _MOST_COUNTED_CELLS = 1 << 16
 class LifeScene(Animated):
     def __init__(self, device: str | None, path: Path | None = None) -> None:
         super().__init__(speed=30)
+        device = open_device(device).name
         if path is None:
             self._show(Life.random(_FIRST_SIDE, device=device), _FIRST_SIGHT)
             self.run(True)

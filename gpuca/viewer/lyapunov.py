@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gpuca import Lyapunov
+from gpuca.devices import open_device
 from gpuca.lyapunov.palette import PALETTES
 from gpuca.lyapunov.presets import PRESETS
 from gpuca.quantities import ceil_div, exactly, one_of, real_number, whole_number
@@ -31,11 +32,11 @@ _PROBE_WIDTH = 1e-14
 
 class LyapunovScene(Scene):
     def __init__(self, device: str | None, path: Path | None = None) -> None:
-        self._device, self._brief_samples = device, _FEWEST_SAMPLES
+        self._device, self._brief_samples = open_device(device).name, _FEWEST_SAMPLES
         if path is None:
             self.open_view("standard")
         else:
-            self._show(Lyapunov.load(path, device=device), ["--from", str(path.absolute())])
+            self._show(Lyapunov.load(path, device=self._device), ["--from", str(path.absolute())])
 
     def _show(self, fractal: Lyapunov, origin: list[str]) -> None:
         self._fractal, self._origin = fractal, origin

@@ -14,6 +14,7 @@ import numpy as np
 from gpuca import InputError, Region, Tierra
 from gpuca.checkpoint import is_checkpoint
 from gpuca.quantities import ceil_div, one_of, whole_number
+from gpuca.tierra.batch import FOR_EVER
 from gpuca.tierra.inspection import holders
 from gpuca.viewer.scene import LONGEST_SIDE, Animated, Facts, Frame, command, query, short
 
@@ -44,7 +45,7 @@ class TierraScene(Animated):
             self.run(path is None)
 
     def _show(self, batch: Tierra) -> None:
-        self._batch, self._soup = batch, 0
+        self._batch, self._soup = batch.prepare(FOR_EVER), 0
         self.edition += 1
         self.restart_clock()
 

@@ -37,8 +37,8 @@ FUNCTION Cpu load_cpu(GLOBAL const Cell *cell)
 
 FUNCTION void store_cpu(Soup soup, GLOBAL Cell *cell, const Cpu *cpu)
 {
-    // Were they stored together, compilers would keep the four in one vector throughout.
-    GLOBAL volatile u32 *r = cell->registers;
+    // Were they stored together, a CPU's compiler would keep the four in one vector throughout.
+    GLOBAL ONE_AT_A_TIME u32 *r = cell->registers;
     r[AX] = cpu->ax, r[BX] = cpu->bx, r[CX] = cpu->cx, r[DX] = cpu->dx;
     cell->ip = wrap(soup, cpu->ip);
     cell->result = cpu->flags;

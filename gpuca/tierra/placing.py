@@ -1,0 +1,85 @@
+"""Which device suits a batch: a GPU runs many soups faster than the CPU, and a few slower."""
+
+from functools import partial
+
+from gpuca.devices import UNDECIDED, Device, KernelDevice, open_device
+from gpuca.devices.choice import best_cpu
+from gpuca.devices.host_memory import usable_cores
+from gpuca.devices.tuning import SHARE_OF_A_JOB
+from gpuca.errors import CapacityError, DeviceError
+from gpuca.measuring import best_seconds
+from gpuca.scope import scope
+from gpuca.tierra.parameters import STOCK
+from gpuca.tierra.runner import Runner
+from gpuca.tierra.setup import Setup
+
+# Until it has been measured: how many times more slowly a GPU runs one soup than a CPU core does.
+_SOUPS_A_CORE_FOR_A_GPU = 128
+_MOST_SOUPS_TRIED = 4096
+_UNTIMED, _TIMED = 500_000, 50_000  # instructions
+_SECONDS_TO_MEASURE = 30
+
+_SECONDS_ON_NUMPY = 1e-6  # for an instruction, roughly
+# A large batch is made where it is likely to end up.
+_LIKELY_INSTRUCTIONS = 20_000
+
+
+def first_device(soups: int) -> Device:
+    if scope().team.size > 1:
+        return best_device(soups)
+    return device_for(soups, soups * _LIKELY_INSTRUCTIONS)
+
+
+def device_for(soups: int, instructions: float) -> Device:
+    """For a batch that is still on NumPy, and has that many to run in all."""
+    seconds = instructions * _SECONDS_ON_NUMPY
+    return UNDECIDED.choice("Tierra", seconds, partial(best_device, soups))
+
+
+def count_on_numpy(instructions: int) -> None:
+    UNDECIDED.spend("Tierra", instructions * _SECONDS_ON_NUMPY)
+
+
+def best_device(soups: int) -> Device:
+    cpu = best_cpu()
+    return cpu if cpu and soups < _fewest_for_a_gpu(cpu) else open_device()
+
+
+def learn_from(device: Device) -> None:
+    """Measure where a GPU takes over, if the work on `device` so far has paid for that."""
+    is_long = getattr(device, "busy_seconds", 0) * SHARE_OF_A_JOB >= _SECONDS_TO_MEASURE
+    if is_long and (cpu := best_cpu()) and cpu.notes.get(_topic()) is None:
+        try:
+            measure_switch(open_device())
+        except (CapacityError, DeviceError):  # the job is sound without it
+            cpu.notes.put(_topic(), _fewest_for_a_gpu(cpu))
+
+
+def measure_switch(gpu: Device) -> int | None:
+    """Note the fewest soups that it runs faster than the CPU does; None if there is no choice."""
+    if (cpu := best_cpu()) is None:
+        return None
+    soups = _fewest_for_a_gpu(cpu)
+    if gpu.is_gpu:
+        on_cpu = _rate(cpu, 4 * usable_cores())
+        # A GPU's rate grows nearly in proportion to the batch, so two guesses come close.
+        for _ in range(2):
+            tried = min(soups, _MOST_SOUPS_TRIED)
+            soups = max(round(tried * on_cpu / _rate(gpu, tried)), 1)
+    cpu.notes.put(_topic(), soups)
+    return soups if gpu.is_gpu else None
+
+
+def _fewest_for_a_gpu(cpu: KernelDevice) -> int:
+    noted = cpu.notes.get(_topic())
+    return noted if type(noted) is int else _SOUPS_A_CORE_FOR_A_GPU * usable_cores()
+
+
+def _topic() -> str:
+    """It is among the CPU's notes, so that a small batch need not open the GPU."""
+    return f"the fewest Tierra soups that a GPU runs faster than {usable_cores()} cores"
+
+
+def _rate(device: Device, soups: int) -> float:
+    runner = Runner(Setup.checked(soups, 1, None, None, STOCK), device).run_for(_UNTIMED)
+    return soups * _TIMED / best_seconds(partial(runner.run_for, _TIMED), 0)
