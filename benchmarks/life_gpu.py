@@ -6,8 +6,6 @@ PEER.cubin is the CUDA kernel of binary-banter/fast-game-of-life, compiled for t
 that project's own settings: 16 rows a thread and 16 generations a launch.
 """
 
-from time import perf_counter
-
 import click
 import numpy as np
 
@@ -17,8 +15,10 @@ from gpuca.life.bench import update_rate
 from gpuca.measuring import require_equal
 from gpuca.quantities import ceil_div, format_size
 
-MAIN = (65536, 65536)
-SIZES = [(256, 256), (4096, 4096), (3001, 5000), (16384, 16384), (50001, 70001), MAIN]
+SIZES = [(256, 256), (4096, 4096), (3001, 5000), (16384, 16384), (50001, 70001), (65536, 65536)]
+SMALL_SIZES = [(31, 50), (1024, 1024)]
+# After 1000 generations from seed 1.
+POPULATIONS = {(65536, 65536): 186_308_538, (4096, 4096): 732_882, (1024, 1024): 46_696}
 
 
 class Peer:
@@ -52,34 +52,34 @@ def peer_words(life):
     return np.packbits(life.to_numpy(), axis=1).view(">u4").astype(np.uint32)
 
 
-def peer_rate(cubin, device):
+def peer_rate(cubin, device, size):
     # Its edges are neither a torus nor quite dead, so the soup keeps away from them.
     life = Life.random(1024, seed=1, margin=64, device=device)
     peer = Peer(cubin, peer_words(life), index := int(life.device.partition(":")[2]))
     peer.step(48)
     require_equal(peer.words(), peer_words(life.step(48)), "the peer", device)
-    soup = np.random.default_rng(1).integers(0, 2**32, (MAIN[0], MAIN[1] // 32), np.uint32)
-    return update_rate(Peer(cubin, soup, index).step, MAIN, 1.0)
+    soup = np.random.default_rng(1).integers(0, 2**32, (size[0], size[1] // 32), np.uint32)
+    return update_rate(Peer(cubin, soup, index).step, size, 1.0)
 
 
 @click.command()
 @click.option("--peer", type=click.Path(exists=True))
-@click.option("--device", default="cuda")
-def main(peer, device):
+@click.option("--device", default="cuda", envvar="GPUCA_DEVICE")
+@click.option("--small", is_flag=True)
+def main(peer, device, small):
     print(f"{open_device(device).description}, cell updates a second")
-    rates = {}
-    for size in SIZES:
-        start = perf_counter()
+    for size in SMALL_SIZES if small else SIZES:
         life = Life.random(size, seed=1, device=device)
         population = life.step(1000).population
-        seconds = perf_counter() - start
-        if size == MAIN:
-            require_equal(population, 186_308_538, "the main job", device)
-        rates[size] = update_rate(life.step, size, 1.0)
-        print(f"{format_size(size):>12} {rates[size]:.3e}; fill and 1000 steps {seconds:.3f} s")
-    if peer:
-        rate = peer_rate(peer, device)
-        print(f"peer at {format_size(MAIN)} {rate:.3e}; gpuca is {rates[MAIN] / rate:.2f}x")
+        if size in POPULATIONS:
+            require_equal(population, POPULATIONS[size], "1000 steps", device)
+        rate, counting = (update_rate(step, size, 0.5) for step in (life.step, life.populations))
+        line = f"{format_size(size):>12} {rate:.3e}; with populations {counting:.3e}"
+        del life
+        if peer and size in POPULATIONS:
+            theirs = peer_rate(peer, device, size)
+            line += f"; the peer {theirs:.3e}, so gpuca is {rate / theirs:.2f}x"
+        print(line)
 
 
 if __name__ == "__main__":

@@ -55,10 +55,10 @@ def report_kernel(name, device, pixels, exits_early):
 
 
 @click.command()
-@click.option("--device", default="cuda")
-@click.option("--pixels", default=PIXELS, help="The side of the kernel's tile.")
-@click.option("--paper", default="A0")
-def main(device, pixels, paper):
+@click.option("--device", default="cuda", envvar="GPUCA_DEVICE")
+@click.option("--small", is_flag=True)
+def main(device, small):
+    pixels, paper = (8, "10x10mm") if small else (PIXELS, "A0")
     with tempfile.TemporaryDirectory() as folder:
         for name in ("poster.tif", "poster.png"):
             time_command(f"lyapunov AB --paper {paper} -o {name}", device, Path(folder))

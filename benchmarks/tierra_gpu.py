@@ -15,10 +15,12 @@ from gpuca.tierra import bench
 
 
 @click.command()
-@click.option("--device", default="cuda")
+@click.option("--device", default="cuda", envvar="GPUCA_DEVICE")
 @click.option("--soups", "counts", multiple=True, default=[256, 4096, 32768])
 @click.option("--millions", default=0)
-def main(device, counts, millions):
+@click.option("--small", is_flag=True)
+def main(device, counts, millions, small):
+    counts, millions = ([2], 1) if small else (counts, millions)
     chosen = open_device(device)
     bench.check(chosen)
     print(f"{chosen.description}; instructions a second")

@@ -307,3 +307,30 @@ def test_a_large_buffer_is_cleared_in_pieces(kernel_device, monkeypatch):
         )
         assert not seen.any()
         kernel_device.write(buffer, seen + 1)
+
+
+@needs_pyopencl
+def test_one_broken_opencl_driver_hides_no_other(kernel_device):
+    if kernel_device.runtime != "opencl":
+        pytest.skip("concerns OpenCL")
+    output = processes.script(f"""
+        import gpuca, pyopencl
+        class Broken:
+            name = "Acme"
+            def get_devices(self):
+                raise pyopencl.RuntimeError("clGetDeviceIDs failed: OUT_OF_HOST_MEMORY")
+        platforms = pyopencl.get_platforms
+        pyopencl.get_platforms = lambda: [Broken(), *platforms()]
+        print(gpuca.Life([[1]], device={kernel_device.name!r}).device, *gpuca.list_devices())
+    """)
+    assert output.startswith(kernel_device.name)
+    assert re.search("'Acme' failed: .*OUT_OF_HOST_MEMORY\n.*reinstall or remove", output)
+
+
+def test_of_two_runtimes_for_the_cpu_pocl_is_chosen(monkeypatch):
+    intel, pocl = cpus = [choice.Device(), choice.Device()]
+    intel.description, pocl.description = "Zen (Intel(R) OpenCL)", f"Zen ({choice.POCL})"
+    intel.runtime = pocl.runtime = "opencl"
+    offer_only(monkeypatch, *cpus)
+    monkeypatch.setattr(choice, "_try_out", lambda device: choice.DeviceStatus("", ""))
+    assert (open_device(), open_device("opencl:0")) == (pocl, intel)

@@ -9,6 +9,7 @@ from gpuca import ECA, Life, Lyapunov, Region, Tierra
 from gpuca.bits import DeviceGrid
 from gpuca.devices.choice import _try_out
 from gpuca.devices.sources import KERNELS
+from gpuca.lyapunov.kernel_engine import _MOST_STEPS
 from gpuca.tierra.parameters import WATCHES
 from tests import naive, soups
 
@@ -43,6 +44,9 @@ def test_every_kernel(gpu_shaped, monkeypatch):
         assert_allclose(*(f.exponents((5, 3), precision) for f in (ours, reference)), atol=1e-3)
         style = {"supersample": 2, "precision": precision, "depth": depth}
         assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
+
+    monkeypatch.setitem(_MOST_STEPS, "float64", 20)  # so that it pauses
+    assert_allclose(*(f.render((5, 3), **style) / 1 for f in (ours, reference)), atol=1)
 
     for width, boundary in [(5, "torus"), (150, "fixed"), (40, "unbounded"), (33_000, "dead")]:
         rules = 30 if width > 1000 else [1, 110]

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gpuca import DeviceError, InputError, Lyapunov
-from gpuca.lyapunov import tiling
+from gpuca.lyapunov import kernel_engine, tiling
 from gpuca.lyapunov.frame import Frame
 from gpuca.lyapunov.kernel_engine import KernelEngine
 from gpuca.lyapunov.orbits import Orbits
@@ -158,6 +158,29 @@ def test_early_exit_changes_no_bit(kernel_device):
     tables = [orbits.table(axis, range(40)) for axis in (frame.across, frame.down)]
     engines = (KernelEngine(kernel_device, orbits, exits_early) for exits_early in (True, False))
     assert_array_equal(*(engine.exponents(*tables, lambda share: None) for engine in engines))
+
+
+@pytest.mark.parametrize("is_gpu_shaped", [False, True])
+def test_a_long_pixel_takes_many_launches_and_has_the_same_bits(
+    kernel_device, is_gpu_shaped, request, monkeypatch
+):
+    device = request.getfixturevalue("gpu_shaped") if is_gpu_shaped else kernel_device
+    # The middle pixel is superstable, so it runs twice.
+    fractal = Lyapunov("AB", (1.5, 2.5), (0.1, 3.9), 211, 1003, device=device)
+    chaos = fractal.changed(a=(3.2, 3.99))
+
+    def results():
+        pictures = [each.render((5, 41), supersample=2) for each in (fractal, chaos)]
+        return [*pictures, *(each.exponents((5, 41), "float32") for each in (fractal, chaos))]
+
+    whole, launched, launch = results(), [], device._launch
+    monkeypatch.setattr(kernel_engine, "_MOST_STEPS", {"float32": 100})
+    monkeypatch.setattr(kernel_engine, "_TIMES_AS_MANY_ON_A_CPU", 1)
+    for paused, expected in zip(results(), whole, strict=True):
+        assert_array_equal(paused, expected)
+    device._launch = lambda *arguments: (launched.append(1), launch(*arguments))
+    fractal.changed(a=(3.9, 3.91), b=(3.9, 3.91)).exponents(1, "float32")
+    assert len(launched) >= 1214 // (100 + 48)  # it pauses between laps of 48
 
 
 def test_pictures_change_to_float64_when_zoomed(kernel_device):

@@ -198,7 +198,7 @@ def test_processes_take_their_hosts_gpus_in_turn(monkeypatch):
         is_gpu = True
 
     cards = [Card(), Card()]
-    monkeypatch.setattr(choice, "_find", lambda runtime: (cards, os.getpid()))
+    monkeypatch.setattr(choice, "_find", lambda runtime: (cards, [], os.getpid()))
     monkeypatch.setattr(choice, "_try_out", lambda card: choice.DeviceStatus("", ""))
     for rank in range(4):
         (team := Team()).rank_on_host = rank
@@ -222,3 +222,33 @@ def test_slabs_carry_a_board_past_the_limit_on_one_buffer(
     assert isinstance(slabs._engine, Slabs)
     assert_array_equal(slabs.step(37).populations(29), whole.step(37).populations(29))
     assert_array_equal(slabs.to_numpy(), whole.to_numpy())
+
+
+@needs_mpi
+def test_no_message_is_longer_than_mpi_allows(tmp_path):
+    """The limit is lowered to 1000 bytes. MPI's calls for Python objects have no way round it."""
+    code = """
+import numpy as np
+from mpi4py import MPI
+from gpuca import team
+
+class Strict(MPI.Intracomm):
+    allgather = gather = bcast = None
+    def Iallreduce(self, sent, received):
+        assert sent.nbytes <= 1000
+        return super().Iallreduce(sent, received)
+    def Sendrecv(self, sent, *rest, **options):
+        assert sent.nbytes <= 1000
+        return super().Sendrecv(sent, *rest, **options)
+
+team._LONGEST_MESSAGE = 1000
+pair, both = team.Team(Strict(MPI.COMM_WORLD)), np.arange(2 * 7 * 99).reshape(2, 7, 99)
+own, other = both[pair.rank], 1 - pair.rank
+assert np.array_equal(pair.total(own), both.sum(axis=0))
+assert np.array_equal(pair.pass_on(own, other, other), both[other])
+assert np.array_equal(pair.each(own), both)
+assert np.array_equal(pair.to_first(own), both if pair.is_first else [])
+assert np.array_equal(pair.from_one(lambda: own, 1), both[1])
+"""
+    status, _, said = finished(2, "", tmp_path, ("-c", code))
+    assert status == 0, said

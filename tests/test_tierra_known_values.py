@@ -139,6 +139,10 @@ def rank_test(first, second):
 
 @pytest.mark.parametrize(("params", "alike"), [({}, True), (NO_OPERATORS, False)])
 def test_evolving_soups_cannot_be_told_from_tierras(kernel_device, params, alike):
+    if kernel_device.is_gpu:
+        pytest.skip(
+            "a GPU is slow over so few soups, and other tests show that it gets the same bits"
+        )
     history = Tierra(32, 1, params, device=kernel_device).run(50e6).history()
     p_values = {
         (name, millions): rank_test(

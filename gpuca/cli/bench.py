@@ -15,6 +15,9 @@ from gpuca.life import bench as life_bench
 from gpuca.lyapunov import bench as lyapunov_bench
 from gpuca.quantities import real_number
 from gpuca.tierra import bench as tierra_bench
+from gpuca.tierra.placing import measure_switch
+
+_SMALL_BOARD = (128, 512)
 
 
 @click.command()
@@ -32,10 +35,16 @@ from gpuca.tierra import bench as tierra_bench
 @click.option(
     "--tune", is_flag=True, help="First find this GPU's fastest launch shapes, and keep them."
 )
+@click.option("--small", is_flag=True, help="Use small sizes, which check as much but time little.")
 @device_option
 @json_option
 def bench(
-    size: tuple[int, int] | None, seconds: float, tune: bool, device: str | None, as_json: bool
+    size: tuple[int, int] | None,
+    seconds: float,
+    tune: bool,
+    small: bool,
+    device: str | None,
+    as_json: bool,
 ) -> None:
     """Check each kernel against NumPy, then time it."""
     refuse_a_team("bench")
@@ -47,15 +56,17 @@ def bench(
         chosen.notes.start_afresh()
         chosen.tunes_at_once = True
     rows = chain(
-        life_bench.measure(chosen, size, seconds),
-        eca_bench.measure(chosen, seconds),
-        lyapunov_bench.measure(chosen, seconds),
-        tierra_bench.measure(chosen, seconds),
+        life_bench.measure(chosen, size or (_SMALL_BOARD if small else None), seconds),
+        eca_bench.measure(chosen, seconds, small),
+        lyapunov_bench.measure(chosen, seconds, small),
+        tierra_bench.measure(chosen, seconds, small),
     )
     for row in rows:
         results.append(asdict(row))
         line = f"{row.system:10}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
         click.echo(line, err=as_json)
+    if tune and chosen.is_gpu and not small and (soups := measure_switch(chosen)):
+        click.echo(f"Tierra will use a GPU for {soups:,} soups or more.", err=as_json)
     if as_json:
         report = {"device": chosen.name, "description": chosen.description, "results": results}
         click.echo(json.dumps(report))

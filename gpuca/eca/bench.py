@@ -12,9 +12,9 @@ from gpuca.measuring import Measurement, best_seconds, require_equal
 _CHECKED_WIDTH, _CHECKED_GENERATIONS = 1_000_003, 600
 
 
-def measure(device: Device, seconds: float) -> Iterator[Measurement]:
+def measure(device: Device, seconds: float, is_small: bool = False) -> Iterator[Measurement]:
     """Check each form of the kernel against NumPy, then time it."""
-    cells = 2**28 if device.is_gpu else 2**20
+    cells = 2**16 if is_small else 2**28 if device.is_gpu else 2**20
     cases: list[tuple[str, list[int], Callable[[ECA, int], object], int]] = [
         ("step, rule 30", [30], ECA.step, 8192),
         ("step, 4 rules", [30, 54, 90, 110], ECA.step, 2048),

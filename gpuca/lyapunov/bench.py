@@ -15,9 +15,9 @@ from gpuca.quantities import format_size
 _CHECKED_SHAPE = (48, 64)
 
 
-def measure(device: Device, seconds: float) -> Iterator[Measurement]:
+def measure(device: Device, seconds: float, is_small: bool = False) -> Iterator[Measurement]:
     """Check each kernel against NumPy, then time it. Steps that early exit skips count too."""
-    shape = default_shape(device)
+    shape = _CHECKED_SHAPE if is_small else default_shape(device)
     ours, reference = Lyapunov(device=device), Lyapunov(device=HOST)
     steps = math.prod(shape) * ours.view.steps
     for precision in ("float32", "float64") if device.has_float64 else ("float32",):

@@ -18,12 +18,13 @@ def check(device: Device) -> None:
         require_equal(part(ours), part(reference), "run", device.name)
 
 
-def measure(device: Device, seconds: float) -> Iterator[Measurement]:
+def measure(device: Device, seconds: float, is_small: bool = False) -> Iterator[Measurement]:
     """Check the kernel against NumPy, then time it on stock soups that have filled."""
     check(device)
     count, step = (
         (8192, 100_000) if device.is_gpu else (1, 50_000) if device is HOST else (32, 10**6)
     )
+    count = min(count, 2) if is_small else count
     soups = Tierra(count, 1, device=device).run(10**6)
     rate = count * step / best_seconds(partial(soups.run, step), seconds)
     yield Measurement("tierra", "run", counted(count, "soup"), rate, "instructions/s")

@@ -69,7 +69,7 @@ def holders(cells: NDArray[np.void], addresses: Numbers, daughters: bool = False
     starts, sizes = (cells["daughter_" * daughters + name] for name in ("start", "size"))
     order = np.flatnonzero(sizes)[np.argsort(starts[sizes > 0])]
     nearest = starts[order].searchsorted(addresses, "right")
-    ends = np.append(0, (starts + sizes)[order])
+    ends = np.pad((starts + sizes)[order], (1, 0))
     found: Numbers = np.where(addresses < ends[nearest], np.append(-1, order)[nearest], -1)
     return found
 

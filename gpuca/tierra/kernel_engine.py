@@ -1,9 +1,12 @@
 """Running soups with kernels/tierra/run.cl."""
 
+from functools import partial
+from time import perf_counter
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.devices import KernelDevice
+from gpuca.devices import KernelDevice, Tuner
 from gpuca.quantities import ceil_div
 from gpuca.tierra.state import PAGE, RECORD, Bytes, Records
 
@@ -16,6 +19,10 @@ FILES = (
 )
 
 WARP = 32
+
+# Trials are held only where most soups have enough instructions left for all of them.
+_TRIAL_EFFORT, _ROOM_FOR_TRIALS = 10_000, 100_000
+_SECONDS_A_TRIAL = 0.2
 
 
 def observed(records: Records) -> tuple[bool, bool]:
@@ -51,7 +58,8 @@ class KernelEngine:
         self._device = device
         # Small groups, since the items of a group share nothing and all wait for its slowest.
         group_size = min(device.group_size, WARP)
-        wanted = constants(*observed(records))
+        self._observed, self._tuners = observed(records), dict[int, Tuner[int]]()
+        wanted = constants(*self._observed)
         self._kernel = device.build(FILES, ["tierra_run"], wanted, group_size)["tierra_run"]
         device.check_room("the table of SlicePow's powers", tables.nbytes)
         self._tables = device.buffer_from(tables)
@@ -66,14 +74,33 @@ class KernelEngine:
         self.side_by_side = min(self.side_by_side, self._kernel.group_size)
 
     def spacing(self, soups: int) -> int:
-        """Soups in one warp wait for each other's branches, so they spread out if there is room."""
-        return min(
-            self._kernel.group_size, 1 << max(self.side_by_side // soups, 1).bit_length() - 1
-        )
+        return self._tuner(soups).best
 
     def run(self, records: Records, arena: DeviceArena, effort: int) -> None:
+        if np.median(records["stop"] - records["clock"]) >= _ROOM_FOR_TRIALS:
+            self._tuner(len(records)).improve(partial(self._seconds_each, records, arena))
+        self._launch(records, arena, effort, self.spacing(len(records)))
+
+    def _tuner(self, soups: int) -> Tuner[int]:
+        """Soups in one warp wait for each other's branches, so they spread out if there is room."""
+        widest = self._kernel.group_size
+        room = max(self.side_by_side // soups, 1).bit_length() - 1
+        if (usual := min(1 << room, widest)) not in self._tuners:
+            spacings = [
+                each for each in (usual, usual // 2, 2 * usual, usual // 4) if 0 < each <= widest
+            ]
+            topic = f"Tierra, {self._observed}, usually spaced by {usual}"
+            self._tuners[usual] = Tuner(self._device, topic, spacings, _SECONDS_A_TRIAL)
+        return self._tuners[usual]
+
+    def _seconds_each(self, records: Records, arena: DeviceArena, spacing: int) -> float:
+        """For an instruction. The soups really run, which they may do in pieces of any length."""
+        before, start = int(records["clock"].sum()), perf_counter()
+        self._launch(records, arena, _TRIAL_EFFORT, spacing)
+        return (perf_counter() - start) / max(int(records["clock"].sum()) - before, 1)
+
+    def _launch(self, records: Records, arena: DeviceArena, effort: int, spacing: int) -> None:
         soups, rows = len(records), records.view(np.uint8).reshape(len(records), -1)
-        spacing = self.spacing(soups)
         self._device.write(self._records, rows)
         groups = ceil_div(soups * spacing, self._kernel.group_size)
         self._kernel.launch(

@@ -67,7 +67,7 @@ def measure_switch(gpu: Device) -> int | None:
             tried = min(soups, _MOST_SOUPS_TRIED)
             soups = max(round(tried * on_cpu / _rate(gpu, tried)), 1)
     cpu.notes.put(_topic(), soups)
-    return soups if gpu.is_gpu else None
+    return soups
 
 
 def _fewest_for_a_gpu(cpu: KernelDevice) -> int:

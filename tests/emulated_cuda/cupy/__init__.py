@@ -6,6 +6,7 @@ speed, its compiler or its driver.
 """
 
 import ctypes
+import runpy
 
 import numpy as np
 
@@ -50,9 +51,14 @@ def get_default_memory_pool():
 
 class RawModule:
     def __init__(self, *, code=None, path=None, options=()):
-        self._library = ctypes.PyDLL(path or compiler._compiled(code, options))
+        """In place of a binary, `path` is a Python file of functions."""
+        self._path = path
+        self._library = None if path else ctypes.PyDLL(compiler._compiled(code, options))
 
     def get_function(self, name):
+        if self._path:
+            function = runpy.run_path(self._path)[name]
+            return lambda grid, block, args: function(grid, block, *args)
         return RawKernel(self._library[f"launch_{name}"])
 
 
@@ -69,8 +75,7 @@ class RawKernel:
 
     def __call__(self, grid, block, args, stream=None):
         assert isinstance(args, tuple)
-        assert all(isinstance(a, cuda.MemoryPointer | np.unsignedinteger | ndarray) for a in args)
-        args = [a.data if isinstance(a, ndarray) else a for a in args]
+        assert all(isinstance(a, cuda.MemoryPointer | np.uint64) for a in args)
         # As on a card, a captured launch keeps no memory alive.
         addresses = [a.ptr for a in args if isinstance(a, cuda.MemoryPointer)]
         values = (ctypes.c_uint64 * len(args))(*(int(getattr(a, "ptr", a)) for a in args))

@@ -1,0 +1,97 @@
+"""A device proves itself once, and one that gives wrong results is refused."""
+
+import pytest
+
+import gpuca
+from gpuca.devices import base, notes
+from tests import processes
+
+JOBS = {
+    "Life": lambda device: gpuca.Life([[1]], device=device).step(),
+    "the plane": lambda device: gpuca.Life([[1]], boundary="unbounded", device=device).step(),
+    "populations": lambda device: gpuca.Life([[1]], device=device).populations(1),
+    "ECA": lambda device: gpuca.ECA([1], device=device).step(),
+    "history": lambda device: gpuca.ECA([1], device=device).history(1),
+    "Lyapunov": lambda device: gpuca.Lyapunov(device=device).exponents(1),
+    "Tierra": lambda device: gpuca.Tierra(device=device).run(1),
+}
+# What a faulty compiler might make of one line.
+FAULTS = {
+    "Life": ("left[r] = first.centre", "left[r] = second.centre"),
+    "the plane": ("1 + below / TILE_ROWS", "below / TILE_ROWS"),
+    "populations": ("8 * eights", "7 * eights"),
+    "ECA": ("if (depth % 2)", "if (0)"),
+    "history": ("steps--, target += rows * target_pitch", "steps--"),
+    "Lyapunov": ("(real)LN2, sum)", "(real)1, sum)"),
+    "Tierra": ("cell->offspring++", "cell->offspring--"),
+}
+
+
+@pytest.fixture
+def new_device(kernel_device, tmp_path, monkeypatch):
+    """One that gpuca has never met."""
+    monkeypatch.setenv("GPUCA_CACHE_DIR", str(tmp_path))
+    del kernel_device.check_once
+    meet_again(kernel_device)
+    return kernel_device
+
+
+def meet_again(device):
+    """As in another process."""
+    vars(device).pop("notes", None)
+
+
+def launches_of(job, device):
+    launched, launch = [], type(device)._launch
+    device._launch = lambda *arguments: (launched.append(1), launch(device, *arguments))
+    job(device)
+    return len(launched)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_wrong_result_is_an_error_that_names_the_device(new_device, name, monkeypatch):
+    assemble = base.assemble
+    monkeypatch.setattr(base, "assemble", lambda *given: assemble(*given).replace(*FAULTS[name]))
+    for _ in range(2):
+        with pytest.raises(gpuca.DeviceError, match=f"device {new_device.name} .* wrong result"):
+            JOBS[name](new_device)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_pass_is_remembered(new_device, name):
+    first = launches_of(JOBS[name], new_device)
+    meet_again(new_device)
+    assert launches_of(JOBS[name], new_device) < first
+
+
+@pytest.mark.parametrize("change", ["driver", "version", "kernels", "torn note"])
+def test_it_is_checked_again_after_a_change(new_device, change, tmp_path, monkeypatch):
+    first = launches_of(JOBS["Life"], new_device)
+    meet_again(new_device)
+    if change == "driver":
+        new_device._versions = lambda: "a later one"
+    elif change == "version":
+        monkeypatch.setattr(notes, "VERSION", "99")
+    elif change == "kernels":
+        monkeypatch.setattr(notes, "all_sources", lambda: "edited")
+    else:
+        (note,) = tmp_path.rglob("*.json")
+        note.write_text(note.read_text()[:20])
+    assert launches_of(JOBS["Life"], new_device) == first
+
+
+def test_caches_that_cannot_be_written_cost_no_device(kernel_device, tmp_path):
+    # Nobody can make a folder inside a file, not even root.
+    (tmp_path / "file").touch()
+    names = "HOME", "XDG_CACHE_HOME", "CUPY_CACHE_DIR", "POCL_CACHE_DIR", "GPUCA_CACHE_DIR"
+    output = processes.script(
+        f"""
+        import gpuca
+        block = gpuca.Life([[1, 1]] * 2, boundary="dead", device={kernel_device.name!r})
+        print(block.step().population)
+        """,
+        TMPDIR=str(tmp_path),
+        **dict.fromkeys(names, str(tmp_path / "file" / "cache")),
+    )
+    assert output == "4\n"
+    assert not list(tmp_path.glob("gpuca*"))
