@@ -11,11 +11,12 @@ import sys
 import tempfile
 from collections import Counter
 from importlib.metadata import files
+from itertools import product
 
 from cuda.bindings import nvrtc
 
 from gpuca.bits import device_grid
-from gpuca.devices.sources import KERNELS, assemble
+from gpuca.devices.sources import CUDA_OPTIONS, KERNELS, assemble
 from gpuca.eca import kernel_engine as eca
 from gpuca.life import plan
 from gpuca.life.world import World
@@ -28,6 +29,7 @@ from gpuca.tierra import kernel_engine as tierra
 LOGIC_BUDGET = 10
 STEP_BUDGET = 4
 ECA_BUDGET = 2
+OTHER_MAKERS_REGISTERS = 128
 ECA_ROW = 2**28
 BOARD = 65536
 H100_MULTIPROCESSORS, REGISTERS_PER_MULTIPROCESSOR = 132, 65536
@@ -77,8 +79,8 @@ ESCAPING = Orbits.of(preset("standard").changed(a=(0, 5)).frame(4), "float32")
 def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[int, int]]]:
     """The binary, and each kernel's registers and its bytes of stack and spills."""
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"gpuca.cu", 0, [], [])
-    cupy_adds = ["--fmad=false", "--std=c++17", "-ftz=true", "--device-as-default-execution-space"]
-    options = [f"-arch={architecture}", *cupy_adds, "--ptxas-options=-v"]
+    cupy_adds = ["--std=c++17", "-ftz=true", "--device-as-default-execution-space"]
+    options = [f"-arch={architecture}", *CUDA_OPTIONS, *cupy_adds, "--ptxas-options=-v"]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
@@ -96,15 +98,18 @@ def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[
     return bytes(binary), usage
 
 
-def loops(binary: bytes, kernel: str) -> list[Counter[str]]:
-    """The instructions in each of a kernel's loops."""
+def listing_of(binary: bytes) -> str:
     wheel = files("nvidia-cuda-nvdisasm") or []
     nvdisasm = next(file for file in wheel if file.name == "nvdisasm").locate()
     with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
         file.write(binary)
         file.flush()
-        listing = subprocess.check_output([nvdisasm, "-c", file.name], text=True)
-    code = listing.split(f"\n.text.{kernel}:")[1].split("\n//-----")[0]
+        return subprocess.check_output([nvdisasm, "-c", file.name], text=True)
+
+
+def loops(binary: bytes, kernel: str) -> list[Counter[str]]:
+    """The instructions in each of a kernel's loops."""
+    code = listing_of(binary).split(f"\n.text.{kernel}:")[1].split("\n//-----")[0]
     # Out-of-line paths for diverged warps follow the last exit, and jump back into the loop.
     code = code[: code.rindex("EXIT")]
     jumps = re.finditer(r"BRA.*`\((\.L_x_\d+)\)", code)
@@ -167,6 +172,17 @@ def eca_instructions(rule: int | None, binary: bytes, registers: int) -> float:
     return count
 
 
+def registers_as_on_opencl(world: World, counts: bool) -> int:
+    """Of Life's shape for OpenCL GPUs, with neither shuffles nor a named logic instruction."""
+    shape = plan.OPENCL_GPU_SHAPE.suited_to(world.rule)
+    source = assemble(
+        plan.FILES, {"GROUP_SIZE": shape.group_size, **shape.constants(world, counts)}
+    )
+    for text in ((KERNELS / name).read_text() for name in ("words.h", "lanes.h")):
+        source = source.replace(text, text.replace("defined(__CUDACC__)", "0"))
+    return compile_for("sm_90", source)[1]["life_pass"][0]
+
+
 def main() -> None:
     programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
     programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
@@ -182,6 +198,10 @@ def main() -> None:
     programs += [(None, plan.FILES, plan.CUDA_SHAPE.constants(WORLDS[1], counts=True))]
     programs += [
         (o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)
+    ]
+    programs += [
+        (None, kernel_engine.FILES, kernel_engine.constants(o, lanes=1, pauses=True))
+        for o in ORBITS[:2]
     ]
     programs += [
         (None, tierra.FILES, {**tierra.constants(observed, observed), "GROUP_SIZE": tierra.WARP})
@@ -212,10 +232,16 @@ def main() -> None:
                     faults.append(f"{count:.2f} instructions a word exceed {ECA_BUDGET}")
             if architecture == "sm_90" and "tierra_run" in usage:
                 print(f"Tierra, {usage['tierra_run'][0]} registers")
-            if architecture == "sm_90" and "SCHEDULE" in constants:
+                if "STRONG.SYS" in listing_of(binary):
+                    faults.append("Tierra's kernel has accesses that go past the cache")
+            if architecture == "sm_90" and "SCHEDULE" in constants and case:
                 count = instructions_a_step(case, binary, usage["lyapunov_pixels"][0])
                 if case is not ESCAPING and count > STEP_BUDGET:
                     faults.append(f"{count:.2f} instructions a step exceed {STEP_BUDGET}")
+
+    for world, counts in product([*WORLDS[:2], WORLDS[-1], *OTHER_WORLDS[:2]], (False, True)):
+        if (registers := registers_as_on_opencl(world, counts)) > OTHER_MAKERS_REGISTERS:
+            faults.append(f"{world.golly_rule} takes {registers} registers in its OpenCL shape")
 
     texts = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     written = set(re.findall(r"^KERNEL (\w+)", texts, re.MULTILINE))

@@ -166,6 +166,7 @@ def test_any_limit_on_the_size_of_a_group(gpu_shaped, limit):
     assert max(kernel.group_size for kernel in kernels) <= limit
 
 
+@pytest.mark.large
 def test_launches_on_a_slow_device_stay_short(kernel_device, monkeypatch):
     """The clock is simulated: a million steps of this board take two minutes."""
     now, queued, waits, reports = [0.0], [0.0], [], []

@@ -117,6 +117,7 @@ def test_published_values(device):
     )
 
 
+@pytest.mark.large
 def test_the_first_million_centre_cells(kernel_device):
     centre = ECA.single(rule=30, boundary="unbounded", device=kernel_device).column(999_999)
     assert (centre[:100_000].sum(), centre.sum()) == (50_098, 500_768)
@@ -155,6 +156,7 @@ def test_random_starts_are_lifes_and_the_same_for_every_rule(device):
     assert_array_equal(drawn.to_numpy(), ECA.random(100, seed=drawn.seed, device=device).to_numpy())
 
 
+@pytest.mark.large
 def test_a_row_past_two_to_the_32(kernel_device):
     width = 2**32 + 77
     if kernel_device.largest_buffer() < width // 8 or kernel_device.memory() < width // 2:

@@ -15,6 +15,7 @@ def populations(life, count):
     return [life.step(int(generation > 0)).population for generation in range(count)]
 
 
+@pytest.mark.large
 def test_soup_on_a_4096_torus(device):
     life = Life(np.random.default_rng(1).integers(0, 2, (4096, 4096), np.uint8), device=device)
     assert life.step(256).population == 1_137_562
@@ -75,6 +76,7 @@ def test_beacon(device):
     ],
     ids=str,
 )
+@pytest.mark.large
 def test_a_blinker_in_the_last_rows_of_a_huge_board(device, shape, tmp_path):
     rows, columns = shape
     path = tmp_path / "blinker.rle"

@@ -70,6 +70,7 @@ def test_any_layout_gives_the_same_board(device, span, height, monkeypatch):
         ("gosper-glider-gun", {30 * k: 36 + 5 * k for k in (0, 1, 2, 199)}),
     ],
 )
+@pytest.mark.large
 def test_published_populations(device, name, populations):
     life = Life.load(name, device=device)
     assert {g: life.step(g - life.generation).population for g in populations} == populations
@@ -79,6 +80,7 @@ def test_published_populations(device, name, populations):
     ("name", "generation", "population"),
     [("bunnies", 17332, 1744), ("iwona", 28786, 3091), ("lidka", 29055, 1625)],
 )
+@pytest.mark.large
 def test_long_lives(kernel_device, name, generation, population):
     assert Life.load(name, device=kernel_device.name).step(generation).population == population
 
@@ -120,6 +122,7 @@ def test_the_end_of_the_plane_is_an_error_and_not_an_edge(device):
     assert (life.population, life.generation < 8000) == (5, True)
 
 
+@pytest.mark.large
 def test_a_pattern_that_outgrows_memory_is_left_whole(kernel_device):
     kernel_device.memory = lambda: 3 << 20
     life = Life([[1, 1]], "B1357/S1357", "unbounded", device=kernel_device)

@@ -71,6 +71,7 @@ def test_a_board_of_many_bands_and_tiles(device, boundary):
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("width", [127, 300, 1789, 2048, 3840, 4096, 4500])
+@pytest.mark.large
 def test_tall_boards_get_the_deepest_passes(kernel_device, width, boundary):
     """Too slow for the naive sum. This rule carries a wrong cell at the speed of light."""
     ours, reference = (

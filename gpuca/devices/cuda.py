@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from gpuca.devices.arrays import ON_CUDA, Array, is_on_cuda
 from gpuca.devices.base import Buffer, Kernel, KernelDevice, Launch
+from gpuca.devices.sources import CUDA_OPTIONS
 from gpuca.errors import DeviceError
 from gpuca.paths import exists
 
 _DRIVER_RELEASE = Path("/proc/driver/nvidia/version")  # the runtime tells only its CUDA version
 _LONGEST_PITCH = 2**31 - 1  # that a two-dimensional copy accepts
 _OLDEST_FOR_NVRTC_13 = (7, 5)
-# Otherwise the compiler might round two copies of one expression differently.
-OPTIONS = ("--fmad=false",)
 
 _End = tuple[int, int]
 """An address, and the bytes from one row to the next."""
@@ -128,7 +127,7 @@ class CudaDevice(KernelDevice):
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
         if self._capability < _OLDEST_FOR_NVRTC_13 and cupy.cuda.nvrtc.getVersion()[0] >= 13:
             raise DeviceError("the card is too old for CUDA 13: sm_{}{}".format(*self._capability))
-        module = cupy.RawModule(code=source, options=OPTIONS)
+        module = cupy.RawModule(code=source, options=CUDA_OPTIONS)
         return [module.get_function(name) for name in kernels]
 
     def _group_limit(self, handle: Any) -> int:

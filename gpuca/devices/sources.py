@@ -8,6 +8,9 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 KERNELS = _PACKAGE / "kernels" if (_PACKAGE / "kernels").is_dir() else _PACKAGE.parent / "kernels"
 
+# Otherwise the compiler might round two copies of one expression differently.
+CUDA_OPTIONS = ("--fmad=false",)
+
 
 def assemble(files: Sequence[str], constants: Mapping[str, int | str]) -> str:
     """The constants, the prelude and the files as one text.

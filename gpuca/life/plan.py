@@ -89,7 +89,7 @@ class LaunchShape:
 
 CUDA_SHAPE = LaunchShape(vector=1, words=4, depth=8, batch=2, group_size=128)
 # Other makers' GPUs give a work-item as few as 128 registers.
-OPENCL_GPU_SHAPE = LaunchShape(vector=1, words=4, depth=4, batch=2, group_size=64)
+OPENCL_GPU_SHAPE = LaunchShape(vector=1, words=4, depth=3, batch=2, group_size=64)
 CPU_SHAPE = LaunchShape(vector=16, words=8, depth=128, batch=48, group_size=1)
 # For a GPU whose groups are too small to be teams: a vector is a team on its own.
 LONE_ITEM_SHAPE = LaunchShape(vector=4, words=4, depth=2, batch=2, group_size=1)
@@ -138,7 +138,7 @@ def shapes_to_try(device: KernelDevice, world: World) -> list[LaunchShape]:
     usual = best_shape(device, world)
     if not device.is_gpu:
         return [usual]
-    depths = [usual.depth + more for more in (-2, 2, -4, -1, 1)]
+    depths = [usual.depth + more for more in (-2, 2, -4, 4, -1, 1)]
     return [
         usual,
         *(replace(usual, depth=depth) for depth in depths if 0 < depth <= _DEEPEST_ON_GPU),
