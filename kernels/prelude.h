@@ -2,6 +2,7 @@
 //
 // GROUP_SIZE   work-items in a group (threads in a block)
 // VECTOR       lanes in a vector, for kernels that use them
+// HIDES_X86    the device is such a CPU, though the compiler does not say so
 //
 // A large job is cut into several launches, so each kernel's first parameter is the index of
 // the launch's first group.
@@ -71,7 +72,7 @@ typedef long i64;
 #endif
 
 // OpenCL's own prefetch does nothing on PoCL.
-#if defined(__x86_64__) && !defined(__CUDACC__)
+#if (defined(__x86_64__) || HIDES_X86) && !defined(__CUDACC__)
 #define will_need(pointer) __builtin_prefetch((const void *)(u64)(pointer))
 #else
 #define will_need(pointer) (void)(pointer)

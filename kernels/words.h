@@ -2,6 +2,7 @@
 //
 // VECTOR                       32-bit lanes in a `word`: 1 on a GPU; 4, 8 or 16 on a CPU
 // TWO_INPUT_LOGIC_IS_CHEAPER   the CPU prefers two plain instructions to one with three inputs
+// HIDES_AVX512                 the CPU has it, though the compiler does not say so
 
 #if VECTOR == 1
 typedef u32 word;
@@ -50,17 +51,26 @@ template <int table> FUNCTION word lop3(word a, word b, word c)
 }
 #define LOGIC3(a, b, c, table) lop3<table>(a, b, c)
 
-#elif VECTOR == 16 && defined(__AVX512F__)
+#elif VECTOR == 16 && (defined(__AVX512F__) || HIDES_AVX512)
 
+#ifdef __AVX512F__
 #define TERNARY(a, b, c, table) \
     as_uint16(__builtin_ia32_pternlogd512_mask(as_int16(a), as_int16(b), as_int16(c), table, -1))
+#define KEEP_APART(w) __asm__("" : "+v"(w))
+#else
+// Intel's compiler has neither x86's built-ins nor assembly, but passes LLVM's own names through.
+word llvm_ternary(word, word, word, int) __asm("llvm.x86.avx512.pternlog.d.512");
+float16 llvm_fence(float16) __asm("llvm.arithmetic.fence.v16f32");
+#define TERNARY llvm_ternary
+#define KEEP_APART(w) w = as_uint16(llvm_fence(as_float16(w)))
+#endif
 
 #if TWO_INPUT_LOGIC_IS_CHEAPER
 
 // Stops the compiler from fusing the instruction that made `w` with the one that uses it.
 FUNCTION word unfused(word w)
 {
-    __asm__("" : "+v"(w));
+    KEEP_APART(w);
     return w;
 }
 #define LOGIC3(a, b, c, table)                         \

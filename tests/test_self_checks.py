@@ -4,6 +4,7 @@ import pytest
 
 import gpuca
 from gpuca.devices import base, notes
+from gpuca.devices.quirks import INTEL
 from tests import processes
 
 JOBS = {
@@ -95,3 +96,36 @@ def test_caches_that_cannot_be_written_cost_no_device(kernel_device, tmp_path):
     )
     assert output == "4\n"
     assert not list(tmp_path.glob("gpuca*"))
+
+
+def test_a_damaged_kernel_cache_costs_no_device(kernel_device, tmp_path):
+    if INTEL not in kernel_device.description:
+        pytest.skip("concerns pyopencl's cache, which PoCL does not use")
+    code = f"import gpuca; print(gpuca.ECA([1], device={kernel_device.name!r}).population)"
+    processes.script(code, XDG_CACHE_HOME=str(tmp_path))
+    binaries = list(tmp_path.rglob("binary"))
+    assert binaries
+    for path in binaries:
+        path.write_bytes(b"torn")
+    assert processes.script(code, XDG_CACHE_HOME=str(tmp_path)) == "1\n"
+
+
+@pytest.mark.parametrize(("target", "has_it"), [("skx", True), ("core-avx2", False)])
+def test_intels_compiler_is_given_avx512_only_if_it_has_it(kernel_device, target, has_it):
+    """Nothing is run, so this CPU need not have it. Life's kernel must compile either way."""
+    if INTEL not in kernel_device.description:
+        pytest.skip("concerns Intel's runtime")
+    output = processes.script(
+        f"""
+        from gpuca.devices import choice
+        from gpuca.life import plan, world
+        device = next(d for d in choice._find("opencl")[0] if d.name == {kernel_device.name!r})
+        device.vector = 16
+        constants = plan.CPU_SHAPE.constants(world.World.checked(4096, "B3/S23", "torus"))
+        device.build(plan.FILES, ["life_pass"], constants)
+        print(device.traits["HIDES_AVX512"])
+        """,
+        CL_CONFIG_CPU_TARGET_ARCH=target,
+        PYOPENCL_NO_CACHE="1",
+    )
+    assert int(output) == has_it

@@ -131,8 +131,6 @@ class KernelDevice(Device, ABC):
     """The work-items a group that suit this device."""
     vector = 1
     """The 32-bit lanes in one of its registers."""
-    traits: Mapping[str, int] = {}
-    """Constants that tell every kernel about the hardware."""
     runtime_errors: tuple[type[Exception], ...]
 
     def __init__(self) -> None:
@@ -145,6 +143,11 @@ class KernelDevice(Device, ABC):
         self.tuning_seconds = 0.0
         self.tunes_at_once = False
         """Whether to try every launch shape now, however short the job."""
+
+    @cached_property
+    def traits(self) -> Mapping[str, int]:
+        """Constants that tell every kernel about the hardware."""
+        return {}
 
     @cached_property
     def notes(self) -> Notes:

@@ -17,6 +17,8 @@ def avoid_unwritable_caches(runtime: str) -> None:
     if runtime == "cuda":
         _redirect("CUPY_CACHE_DIR", _home() / ".cupy" / "kernel_cache")
         return
+    # Unless this is set, pyopencl meets any fault in its cache with a KeyError.
+    os.environ.setdefault("PYOPENCL_CACHE_FAILURE_FATAL", "")
     _redirect("POCL_CACHE_DIR", _user_cache() / "pocl")
     if not all(_is_writable(_user_cache() / name) for name in ("pyopencl", "pytools")):
         os.environ["PYOPENCL_NO_CACHE"] = "1"

@@ -1,7 +1,9 @@
 """OpenCL, through pyopencl."""
 
+import os
 import warnings
-from collections.abc import Sequence
+import weakref
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
@@ -11,13 +13,15 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from gpuca.devices.base import Buffer, Kernel, KernelDevice
-from gpuca.devices.quirks import is_recent_zen, lacks_linker
+from gpuca.devices.quirks import INTEL, has_wide_addition, is_recent_zen, lacks_linker
 from gpuca.errors import DeviceError
 
 _GPU_GROUP_SIZE = 64
 # OpenCL cannot say how many work-items a compute unit holds at once; this is a usual figure.
 _GPU_ITEMS_PER_UNIT = 512
 _LONGEST_FILL = 1 << 30  # NVIDIA's driver hangs on 2 GiB
+_LARGE_BUFFER, _PAGE = 1 << 20, 4096
+_WIDE_ADDITION = "__kernel void add(__global uint16 *p) { p[0] += p[1]; }"
 
 
 def find_devices() -> tuple[list[KernelDevice], list[Exception]]:
@@ -40,9 +44,15 @@ def _name_of(platform: cl.Platform) -> str:
         return "of one platform"
 
 
+def _finish_with(_block: NDArray[np.uint8], queue: cl.CommandQueue, process: int) -> None:
+    """Keeps a dropped buffer's memory until the kernels that were queued on it have run."""
+    if process == os.getpid():
+        queue.finish()
+
+
 class OpenCLDevice(KernelDevice):
     runtime = "opencl"
-    runtime_errors = (cl.Error, OSError)
+    runtime_errors = (cl.Error, OSError, MemoryError)
 
     def __init__(self, index: int, device: cl.Device) -> None:
         super().__init__()
@@ -57,7 +67,26 @@ class OpenCLDevice(KernelDevice):
         else:
             self.group_size = 1
             self.vector = min(max(device.native_vector_width_int, 4), 16)
-            self.traits = {"TWO_INPUT_LOGIC_IS_CHEAPER": int(is_recent_zen())}
+
+    @cached_property
+    def traits(self) -> Mapping[str, int]:
+        if self.is_gpu:
+            return {}
+        is_intels = INTEL in self.description
+        return {
+            "TWO_INPUT_LOGIC_IS_CHEAPER": int(is_recent_zen()),
+            "HIDES_X86": int(is_intels),
+            "HIDES_AVX512": int(is_intels and self.vector == 16 and self._compiles_for_avx512()),
+        }
+
+    def _compiles_for_avx512(self) -> bool:
+        """By looking, since the compiler aborts the process on an instruction that it lacks."""
+        topic = f"AVX-512 {os.environ.get('CL_CONFIG_CPU_TARGET_ARCH')}"
+        if self.notes.get(topic) is None:
+            with self.in_use():
+                program: Any = self._built(_WIDE_ADDITION, cache_dir=False)
+                self.notes.put(topic, has_wide_addition(program.binaries[0]))
+        return bool(self.notes.get(topic))
 
     @cached_property
     def _context(self) -> cl.Context:
@@ -79,10 +108,20 @@ class OpenCLDevice(KernelDevice):
 
     def _versions(self) -> str:
         device = self._device
-        return f"{device.platform.version}, driver {device.driver_version}, {cl.VERSION_TEXT}"
+        driver = f"{device.platform.version}, driver {device.driver_version}"
+        # Virtual machines give very different processors one name.
+        return f"{device.native_vector_width_int} lanes, {driver}, pyopencl {cl.VERSION_TEXT}"
 
     def _allocate(self, size: int) -> Any:
-        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size + -size % 4)
+        size += -size % 4
+        if self.is_gpu or size < _LARGE_BUFFER:
+            return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
+        # NumPy asks for huge pages, which are touched for the first time several times faster.
+        block = np.empty(size + _PAGE, np.uint8)
+        memory = block[-block.ctypes.data % _PAGE :][:size]
+        weakref.finalize(memory, _finish_with, block, self._queue, self._process)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+        return cl.Buffer(self._context, flags, hostbuf=memory)
 
     def _clear(self, buffer: Buffer) -> None:
         handle, size = buffer.handle, buffer.rows * buffer.pitch
@@ -125,11 +164,15 @@ class OpenCLDevice(KernelDevice):
     def _compile(self, source: str, kernels: Sequence[str]) -> list[Any]:
         if not self.is_gpu and lacks_linker(self._device.platform.name):
             raise DeviceError("PoCL needs the linker ld, which is not on the PATH")
-        with warnings.catch_warnings():
-            # Some drivers write a log for every build, even a clean one.
-            warnings.simplefilter("ignore", cl.CompilerWarning)
-            program = cl.Program(self._context, source).build(["-w"])
+        program = self._built(source)
         return [cl.Kernel(program, name) for name in kernels]
+
+    def _built(self, source: str, **options: Any) -> cl.Program:
+        with warnings.catch_warnings():
+            # Some drivers write a log for every build, and a damaged cache only costs time.
+            warnings.simplefilter("ignore", UserWarning)
+            program: cl.Program = cl.Program(self._context, source).build(["-w"], **options)
+        return program
 
     def _group_limit(self, handle: Any) -> int:
         return int(

@@ -7,6 +7,7 @@ import sysconfig
 from pathlib import Path
 
 POCL = "Portable Computing Language"
+INTEL = "(Intel(R) OpenCL)"
 
 
 def is_recent_zen() -> bool:
@@ -19,6 +20,11 @@ def is_recent_zen() -> bool:
         return False
     with cpuinfo.open() as file:
         return bool(re.search(r"AuthenticAMD\s+cpu family\s*: 2[56]\b", file.read(256)))
+
+
+def has_wide_addition(code: bytes) -> bool:
+    """Whether some x86 machine code has a `vpaddd` of 512-bit registers."""
+    return bool(re.search(rb"\x62\xf1.\x48\xfe", code, re.DOTALL))
 
 
 def lacks_linker(platform: str) -> bool:
