@@ -135,18 +135,21 @@ FUNCTION void measure(Orbits *orbits, const Samples *samples, u32 place, u32 ste
         }
         return;
     }
-    // One loop, since NVRTC does not always unroll a loop over stretches.
-    u32 left = STRETCH;
-    UNROLL_IF_KNOWN for (u32 step = 0; step < steps; step++) {
-        u32 index = scheduled(SPELLING + place + step);
-        EACH_CHAIN {
-            real z = orbits->z[chain];
-            orbits->product[chain] = times_derivative(orbits->product[chain], z);
-            orbits->z[chain] = next_point(z, samples, index, chain, KNOWN, job);
+    // NVRTC does not always unroll a loop over stretches. A CPU's compiler needs that loop, or it
+    // spills the orbits to make room for what is used only between stretches.
+    const u32 at_once = KNOWN ? 1 : STRETCH;
+    UNROLL_IF_KNOWN for (u32 first = 0; first < steps; first += at_once) {
+        u32 end = KNOWN ? first + 1 : min(first + at_once, steps);
+        UNROLL_IF_KNOWN for (u32 step = first; step < end; step++) {
+            u32 index = scheduled(SPELLING + place + step);
+            EACH_CHAIN {
+                real z = orbits->z[chain];
+                orbits->product[chain] = times_derivative(orbits->product[chain], z);
+                orbits->z[chain] = next_point(z, samples, index, chain, KNOWN, job);
+            }
         }
-        if (--left > 0 && step + 1 < steps)
+        if (KNOWN && end % STRETCH && end < steps)
             continue;
-        left = STRETCH;
         EACH_CHAIN {
             // A product this low may have been subnormal earlier in the stretch.
             orbits->underflow[chain] |= biased_exponent(orbits->product[chain]) - (STRETCH + 1);
