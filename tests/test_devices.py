@@ -114,7 +114,7 @@ def test_cuda_comes_first_and_then_a_gpu(monkeypatch):
     class Stub:
         def __init__(self, name, is_gpu):
             self.name, self.runtime, self.is_gpu = name, name.split(":")[0], is_gpu
-            self.description, self.has_float64 = "", True
+            self.description, self.has_float64, self.vector = "", True, 1
 
     offer_only(monkeypatch, Stub("opencl:0", False), Stub("opencl:1", True), Stub("cuda:0", True))
     monkeypatch.setattr(choice, "_try_out", lambda device: choice.DeviceStatus(device.name, ""))
@@ -328,10 +328,14 @@ def test_one_broken_opencl_driver_hides_no_other(kernel_device):
     assert re.search("'Acme' failed: .*OUT_OF_HOST_MEMORY\n.*reinstall or remove", output)
 
 
-def test_of_two_runtimes_for_the_cpu_pocl_is_chosen(monkeypatch):
+@pytest.mark.parametrize(("lanes", "faster"), [(8, "Intel"), (16, "Portable")])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_faster_runtime_for_the_cpu_is_chosen(lanes, faster, order, monkeypatch):
     intel, pocl = cpus = [choice.Device(), choice.Device()]
     intel.description, pocl.description = "Zen (Intel(R) OpenCL)", f"Zen ({choice.POCL})"
     intel.runtime = pocl.runtime = "opencl"
-    offer_only(monkeypatch, *cpus)
+    intel.vector = pocl.vector = lanes
+    offer_only(monkeypatch, *cpus[::order])
     monkeypatch.setattr(choice, "_try_out", lambda device: choice.DeviceStatus("", ""))
-    assert (open_device(), open_device("opencl:0")) == (pocl, intel)
+    assert faster in open_device().description
+    assert open_device("opencl:0") is cpus[::order][0]

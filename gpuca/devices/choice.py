@@ -14,7 +14,7 @@ import numpy as np
 
 from gpuca.devices.base import HOST, Device, KernelDevice, check_not_forked
 from gpuca.devices.caches import avoid_unwritable_caches
-from gpuca.devices.quirks import POCL, register_intel_cpu_runtime
+from gpuca.devices.quirks import INTEL, POCL, register_intel_cpu_runtime
 from gpuca.devices.remedies import remedy
 from gpuca.errors import DeviceError, InputError
 from gpuca.scope import scope
@@ -128,9 +128,9 @@ def _candidates_of(
         yield status, None if status.problem else device
 
 
-def _is_slower(cpu: Device) -> bool:
-    """PoCL is the faster of the runtimes for a CPU; see docs/performance.md."""
-    return POCL not in cpu.description
+def _is_slower(cpu: KernelDevice) -> bool:
+    """Intel's runtime is the faster with AVX2, and PoCL with AVX-512; see docs/performance.md."""
+    return (POCL if cpu.vector == 16 else INTEL) not in cpu.description
 
 
 @cache
