@@ -121,8 +121,8 @@ def time_commands(device, only, folder):
                 for state in "Cold", "Warm":
                     print(f"{state}: ", end="")
                     time_command(command, device, folder, runs=1)
-        print("NumPy: ", end="")
-        time_command(command, "numpy", folder)
+                print("No device named: ", end="")
+                time_command(command, None, folder)
     for command, size in SCALED_COMMANDS.items():
         if only in command:
             time_command(command.format(size), device, folder)

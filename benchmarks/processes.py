@@ -29,7 +29,7 @@ def time_command(arguments, device, folder, runs=2):
     for _ in range(runs):
         start = perf_counter()
         with subprocess.Popen(
-            [*command, folder / name, "--device", device],
+            [*command, folder / name, *(["--device", device] if device else [])],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         ) as process:

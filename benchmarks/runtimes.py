@@ -3,6 +3,8 @@
 python -m benchmarks.runtimes
 """
 
+import click
+
 from gpuca import ECA, Life, Lyapunov, Tierra, list_devices
 from gpuca.devices.quirks import INTEL, POCL
 from gpuca.measuring import best_seconds
@@ -23,6 +25,7 @@ def jobs(device):
     }
 
 
+@click.command()
 def main():
     listed = [each for each in list_devices() if not each.problem]
     both = [jobs(next(d.name for d in listed if name in d.description)) for name in (INTEL, POCL)]

@@ -15,6 +15,7 @@ from PIL import Image
 from gpuca import Life
 from gpuca.bits import DeviceGrid
 from gpuca.cli import main
+from gpuca.devices import KernelDevice
 from tests import naive, processes
 
 
@@ -180,6 +181,7 @@ def test_bench_refuses_an_empty_board(gpuca):
 
 
 def test_bench_refuses_to_time_a_wrong_kernel(gpuca, kernel_device, monkeypatch):
+    monkeypatch.setattr(KernelDevice, "check_once", lambda *arguments: None)  # as if it had passed
     monkeypatch.setattr(DeviceGrid, "count", lambda grid: 7)
     result = gpuca(f"bench --size 256 --seconds 0 --device {kernel_device.name}")
     assert result.exit_code == 1

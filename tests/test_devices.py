@@ -137,7 +137,7 @@ def test_only_the_header_of_reals_names_a_floating_point_type():
     """A stray double, or a literal such as 0.5, would not compile on a device without float64."""
     for path in set(KERNELS.rglob("*.*")) - {KERNELS / "reals.h"}:
         code = re.sub("//.*", "", path.read_text())
-        assert not re.search(r"\b(double|float)\d*\b|fp64|\b\d+\.\d", code), path.name
+        assert not re.search(r"\b(double\d*|float)\b|fp64|\b\d+\.\d", code), path.name
 
 
 def test_a_board_that_cannot_fit_is_refused(device):

@@ -143,7 +143,7 @@ NAMED_NUMBER = _typed("a name with a number", "C=3.5", _named_number)
 device_option = click.option(
     "--device",
     metavar="NAME",
-    help="cuda, cuda:N, opencl, opencl:N or numpy.  [default: GPUCA_DEVICE, or the best]",
+    help="cuda, cuda:N, opencl, opencl:N or numpy.  [default: GPUCA_DEVICE, or what suits the job]",
 )
 region_option = click.option(
     "--region", type=REGION, metavar="WxH+X+Y", help="Write or print only this part."
