@@ -153,8 +153,10 @@ def test_a_small_job_goes_to_the_gpu_if_its_arrays_do(emulated):
         results = life.to_array(), row.history(1, on_device=True), soups.memory(on_device=True)
         results += (gpuca.Lyapunov().exponents(2, on_device=True),)
         print(all(isinstance(each, cupy.ndarray) for each in results), results[0].tolist())
-        print(gpuca.Life(results[0]).device, gpuca.ECA(results[0][0]).device)
+        cells = results[0]
+        given = gpuca.Life(cells), gpuca.Life([[0, 0]]).write(cells), gpuca.ECA(cells[0])
+        print(*(each.device for each in given))
         """,
         **emulated | {"GPUCA_DEVICE": ""},
     )
-    assert output.splitlines() == ["numpy numpy numpy", "True [[1, 1]]", "cuda:0 cuda:0"]
+    assert output.splitlines() == ["numpy numpy numpy", "True [[1, 1]]", "cuda:0 cuda:0 cuda:0"]

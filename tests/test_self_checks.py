@@ -1,5 +1,7 @@
 """A device proves itself once, and one that gives wrong results is refused."""
 
+import random
+
 import pytest
 
 import gpuca
@@ -63,6 +65,17 @@ def test_a_pass_is_remembered(new_device, name):
     first = launches_of(JOBS[name], new_device)
     meet_again(new_device)
     assert launches_of(JOBS[name], new_device) < first
+
+
+def test_a_sound_device_passes_with_any_orbits(new_device):
+    rng = random.Random(1)
+    for _ in range(12):
+        word = "".join(rng.choices("ABC", k=rng.choice([1, 2, 5, 13, 40, 300])))
+        view = {"a": rng.choice([(0, 4), (2, 3.9), (3, 5)]), "fixed": {"C": 3.7}}
+        steps = {"warmup": rng.choice([0, 1, 77]), "iterations": rng.choice([1, 2, 50, 4000, 9000])}
+        new_device.notes.start_afresh()
+        fractal = gpuca.Lyapunov(word, **view, **steps, device=new_device)
+        assert fractal.exponents(1, rng.choice(["float32", "float64"])).shape == (1, 1)
 
 
 @pytest.mark.parametrize("change", ["driver", "version", "kernels", "torn note"])

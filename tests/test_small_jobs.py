@@ -1,6 +1,7 @@
 """With no device named, a job starts on NumPy, and moves when a kernel would pay."""
 
 import copy
+import itertools
 import json
 import pickle
 
@@ -10,6 +11,8 @@ from numpy.testing import assert_array_equal
 from gpuca import ECA, DeviceError, Life, Lyapunov, Tierra
 from gpuca.devices import UNDECIDED, choice, small_jobs
 from gpuca.devices.notes import Notes
+from gpuca.lyapunov.frame import Frame
+from gpuca.lyapunov.tiling import device_for
 from tests import processes, soups
 
 
@@ -65,7 +68,8 @@ def test_less_is_waited_for_a_kernel_that_has_been_compiled(best):
 
 def test_many_small_jobs_add_up(best, monkeypatch):
     monkeypatch.setattr(small_jobs, "_COMPILING", 0.01)
-    devices = [ECA([1, 0, 0]).step(100).device for _ in range(40)]
+    monkeypatch.setattr("gpuca.eca.rows.perf_counter", itertools.count(step=0.001).__next__)
+    devices = [ECA([1, 0, 0]).step(100).device for _ in range(20)]
     assert (devices[0], devices[-1]) == ("numpy", best)
 
 
@@ -104,6 +108,30 @@ def test_rows_may_move(best, boundary, monkeypatch):
     lose_patience(monkeypatch)
     assert_array_equal([ours.history(5), twin.history(5)], [reference.history(5)] * 2)
     assert ours.device == twin.device == best
+
+
+@pytest.mark.parametrize("run", [ECA.step, ECA.history])
+def test_rows_may_move_in_the_middle_of_a_run(best, run, monkeypatch):
+    monkeypatch.setattr("gpuca.pacing._FIRST_ALLOWANCE", 1)
+    ours, reference = (ECA.random(77, seed=1, device=device) for device in (None, "numpy"))
+    result = run(ours, 2000, progress=lambda done: lose_patience(monkeypatch))
+    assert_array_equal(result, run(reference, 2000))
+    assert ours.device == best
+
+
+def test_many_narrow_rows_are_no_small_job(best):
+    assert ECA.random(16, starts=65536).prepare(20_000).device == best
+
+
+def test_a_few_long_orbits_are_no_small_job(best):
+    frame = Frame.of(Lyapunov(iterations=10**7).view, (2, 2))
+    assert device_for(None, frame, "float64").name == best
+
+
+def test_soups_do_not_move_from_under_a_run(best):
+    batch = Tierra(1, 1)
+    batch.run(30_000, lambda done: batch.prepare(10**9))
+    soups.assert_same_state(batch, Tierra(1, 1, device="numpy").run(30_000))
 
 
 def test_soups_may_move(best, monkeypatch):

@@ -98,14 +98,20 @@ def test_soups_may_be_spaced_in_any_way(fickle):
 
 
 def test_tierras_switch_to_a_gpu_is_measured_and_kept(card, monkeypatch):
-    gpu = SimpleNamespace(is_gpu=True, busy_seconds=999)
+    gpu = SimpleNamespace(is_gpu=True, description="a card", busy_seconds=999)
     monkeypatch.setattr(placing, "best_cpu", lambda: card)
     monkeypatch.setattr(placing, "open_device", lambda: gpu)
     monkeypatch.setattr(placing, "usable_cores", lambda: 2)
     monkeypatch.setattr(placing, "_rate", lambda device, n: 4e8 if device is card else 5e5 * n)
+    monkeypatch.setattr(placing, "_measure_once", placing._measure_once.__wrapped__)
     placing.learn_from(gpu)
     assert placing.best_device(256) is gpu
     gpu.busy_seconds = 1000
     placing.learn_from(gpu)
     card.notes = Notes("")
     assert [placing.best_device(n) is gpu for n in (799, 800)] == [False, True]
+
+    monkeypatch.setattr(placing, "_rate", lambda device, n: 4e8 if device is card else 1e6 * n)
+    for gpu.description, is_taken in [("a card", False), ("a faster card", True)]:
+        placing.learn_from(gpu)
+        assert (placing.best_device(400) is gpu) == is_taken

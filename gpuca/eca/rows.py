@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,9 @@ from gpuca.team import ALONE, Team
 
 PACKED_STRIP_CELLS = 1 << 27
 
-# What NumPy takes, roughly: for a generation, and to step a cell or to record one.
-_SECONDS_A_GENERATION, _SECONDS_A_STEP, _SECONDS_A_RECORD = 4e-6, 3e-11, 3e-10
+# What NumPy takes, roughly: for a generation, for a row in it, and to step or to record a cell.
+_SECONDS_A_GENERATION, _SECONDS_A_ROW = 4e-6, 2e-8
+_SECONDS_A_STEP, _SECONDS_A_RECORD = 3e-11, 3e-10
 # A long row is made where it is likely to end up.
 _LIKELY_GENERATIONS = 300
 
@@ -65,7 +67,7 @@ class Rows:
         self.share = team.share(len(rules), "rows")
         rules = rules[self.share.start : self.share.stop]
         self.rules, self.boundary, self.start_width = rules, boundary, width
-        self._may_specialise = True
+        self._may_specialise, self._expected = True, (0, 0)
         if device is UNDECIDED:
             seconds = self._numpy_seconds(_LIKELY_GENERATIONS, generation)
             device = UNDECIDED.choice("ECA", seconds)
@@ -89,21 +91,18 @@ class Rows:
         moved = copy.copy(self)
         moved._open(device, self.generation)
         moved.grid.write(self.region(), self.grid.read(self.region()))
+        moved._engine.expect(*self._expected)
         vars(self).update(vars(moved))
 
-    def expect(self, generations: int, recorded: int = 0) -> float:
-        """Move to the device that suits that much work, and give NumPy's seconds for it.
-
-        `recorded` is how many columns are to be kept of each generation.
-        """
-        seconds = self._numpy_seconds(generations, self.generation + generations, recorded)
+    def expect(self, generations: int, recorded: int = 0) -> None:
+        """Move to the device that suits that much more work, with `recorded` columns kept."""
         if self.device is UNDECIDED:
+            seconds = self._numpy_seconds(generations, self.generation + generations, recorded)
             self.move_to(UNDECIDED.choice("ECA", seconds))
-        return seconds
 
     def _numpy_seconds(self, generations: int, widest_at: int, recorded: int = 0) -> float:
         a_row = len(self.columns(widest_at)) * _SECONDS_A_STEP + recorded * _SECONDS_A_RECORD
-        return generations * (_SECONDS_A_GENERATION + len(self.rules) * a_row)
+        return generations * (_SECONDS_A_GENERATION + len(self.rules) * (_SECONDS_A_ROW + a_row))
 
     @property
     def generation(self) -> int:
@@ -137,6 +136,7 @@ class Rows:
         start, report = self.generation, reporting(report)
         self._prepare(generations, generations)
         while left := start + generations - self.generation:
+            self.expect(0)
             depth = self._engine.best_depth(self.region().right, records=False)
             self._step(min(left, *self.team.each(depth)))
             self._report(report, start)
@@ -174,16 +174,17 @@ class Rows:
             is_kept or self.team.size > 1,
         )
         self.device.check_room("one generation of that history", rows * whole_quads(right) // 8)
-        strip = Span(self._engine.grid(tallest * rows, right), left, right)
+        strip, engine = Span(self._engine.grid(tallest * rows, right), left, right), self._engine
         for first in range(given, generations + 1, tallest):
             height, done = min(tallest, generations + 1 - first), 0
             while done < height:
+                self.expect(0)
+                if engine is not self._engine:  # the rows have moved
+                    strip, engine = strip._replace(grid=self._copy_of(strip.grid)), self._engine
                 stepping = self._engine.best_depth(self.region().right, records=False)
                 depth = min(height - done, stepping, self._engine.best_depth(right, records=True))
                 aligned = self.region(columns).left - left
-                self._engine.run(
-                    Pass(self._span(), self.generation, depth, aligned, strip, done * rows)
-                )
+                self._run(Pass(self._span(), self.generation, depth, aligned, strip, done * rows))
                 if steps := min(depth, end - self.generation):
                     self._step(steps)
                 if not between_strips:
@@ -210,13 +211,25 @@ class Rows:
             yield journal.add(self.team.joined(make(strip), axis=1))
 
     def _prepare(self, generations: int, costly_generations: int, recorded: int = 0) -> None:
-        if self.device is UNDECIDED:
-            UNDECIDED.spend("ECA", self.expect(generations, recorded))
+        self.expect(generations, recorded)
         end = self.generation + generations
         if self._stored(end).stop > self._state.spare.shape[1]:
             self._check_room(end)
         if self._may_specialise:
-            self._engine.expect(len(self.columns(end)), costly_generations)
+            self._expected = len(self.columns(end)), costly_generations
+            self._engine.expect(*self._expected)
+
+    def _run(self, work: Pass) -> None:
+        start = perf_counter()
+        self._engine.run(work)
+        if self.device is UNDECIDED:
+            UNDECIDED.spend("ECA", perf_counter() - start)
+
+    def _copy_of(self, grid: Grid) -> Grid:
+        """On the present device."""
+        twin, whole = self._engine.grid(*grid.shape), Region(0, 0, *grid.shape)
+        twin.write(whole, grid.read(whole))
+        return twin
 
     def _step(self, depth: int) -> None:
         current, spare, now = self._state
@@ -225,9 +238,7 @@ class Rows:
             # An eighth to spare, so that a growing row is seldom given a new grid.
             spare = self._engine.grid(len(self.rules), stored.stop + min(stored.stop // 8, 1 << 24))
         first = self._origin(now) - self._origin(now + depth)
-        self._engine.run(
-            Pass(self._span(), now, depth, first, Span(spare, stored.start, stored.stop))
-        )
+        self._run(Pass(self._span(), now, depth, first, Span(spare, stored.start, stored.stop)))
         self._state = State(spare, current, now + depth)
 
     def _report(self, report: Report, start: int) -> None:

@@ -292,6 +292,8 @@ class Life(Exported):
 
     def write(self, cells: ArrayLike, top: int = 0, left: int = 0) -> Self:
         """Replace a region with an array, dead cells included, and return the board."""
+        if is_on_cuda(cells):
+            self._lender()  # which moves a small board to the GPU
         array = ArrayPattern(cells, self.states)
         moved = self._positioned(Pattern(array.extent, array.pieces), top, left, "that array")
         if not self._world.is_bounded:

@@ -13,15 +13,20 @@ from gpuca.lyapunov.palette import Colouring
 from gpuca.lyapunov.presets import preset
 
 _SHAPE = (9, 70)
+# In any order, these rates keep every orbit stable and well away from a derivative of 0.
+_RATES = (2.5, 2.8)
+_MOST_STEPS = 5000
 
 
 def agrees_with_numpy(engine_for: Callable[[Orbits], Engine], like: Orbits) -> bool:
-    """In the precision and form of `like`. No orbit is chaotic, since those differ."""
-    recipe = preset("standard").changed(a=(2.3, 2.9), b=(2.2, 2.8), warmup=101, iterations=203)
-    orbits, colouring = replace(like, view=recipe.view), Colouring(recipe.style.palette, 1, 8)
+    """With the very program that `like` needs, unless its orbits are too long for NumPy."""
+    view = like.view.changed(a=_RATES, b=_RATES, x0=0.6, fixed=dict.fromkeys(like.view.fixed, 2.6))
+    if view.steps > _MOST_STEPS:
+        view = view.changed(warmup=101, iterations=203)
+    orbits, colouring = replace(like, view=view), Colouring(preset("standard").style.palette, 1, 8)
 
     def results(engine: Engine) -> list[np.ndarray]:
-        plain, fine = (_tables(orbits, Frame.of(recipe.view, _SHAPE, side)) for side in (1, 2))
+        plain, fine = (_tables(orbits, Frame.of(view, _SHAPE, side)) for side in (1, 2))
         exponents = engine.exponents(*plain, report=lambda _: None)
         return [exponents, engine.pixels(*fine, colouring=colouring, report=lambda _: None) / 1]
 

@@ -200,7 +200,8 @@ class Lyapunov:
         self._recipe, self._device, self._team = state[0], named_device(state[1]), Team(None)
 
     def __repr__(self) -> str:
-        return f"<Lyapunov {self.view.word}, a={self.view.a}, b={self.view.b}, on {self.device}>"
+        where = f", on {self._device.name}" if self._device else ""
+        return f"<Lyapunov {self.view.word}, a={self.view.a}, b={self.view.b}{where}>"
 
     def _with(self, shape: ShapeLike | None, options: Mapping[str, Any]) -> Recipe:
         return self._recipe.changed(shape=shape, **options)

@@ -91,7 +91,12 @@ def constants(orbits: Orbits, lanes: int, pauses: bool = False) -> dict[str, int
 
 class KernelEngine:
     def __init__(
-        self, device: KernelDevice, orbits: Orbits, exits_early: bool = True, fuel: int = 0
+        self,
+        device: KernelDevice,
+        orbits: Orbits,
+        exits_early: bool = True,
+        fuel: int = 0,
+        shape: LaunchShape | None = None,
     ) -> None:
         """`fuel` takes the place of the usual limit on a work-item's steps in a launch."""
         self.fetch: Callable[[Buffer, NDArray[Any]], None] = device.read
@@ -103,7 +108,7 @@ class KernelEngine:
         self._vector, self._chains = int(built_with["VECTOR"]), int(built_with["CHAINS"])
         self._schedule = device.buffer_from(np.array(schedule(orbits), np.uint32))
         self._pacer = Pacer(device.wait)
-        shapes = shapes_to_try(device, self._chains)
+        shapes = [shape] if shape else shapes_to_try(device, self._chains)
         self._tuner = Tuner(device, f"Lyapunov, {orbits.precision}", shapes)
 
     def exponents(self, across: Reals, down: Reals, report: TellShare) -> Reals:
@@ -155,8 +160,8 @@ class KernelEngine:
     def _kernel(self, name: str, shape: LaunchShape, pauses: bool) -> Kernel:
         device, orbits = self._device, self._orbits
         built_with = constants(orbits, device.vector, pauses)
-        checked = partial(KernelEngine, device, fuel=_STEPS_IN_A_CHECK * pauses)
-        variant = orbits.precision, orbits.quadratic, orbits.may_escape, pauses
+        checked = partial(KernelEngine, device, fuel=_STEPS_IN_A_CHECK * pauses, shape=shape)
+        variant = built_with, shape
         device.check_once(
             "Lyapunov exponents", partial(agrees_with_numpy, checked, orbits), variant
         )

@@ -30,13 +30,15 @@ _MOST_TABLE_ENTRIES = 1 << 21
 _MOST_STRIPS = 8  # that a team makes at once, since each of its processes gets them all
 _WHOLE_BANDS = 24  # rows; a multiple of every device's band
 _MOST_STEPS_FOR_NUMPY = 1.5e9  # which take it about half a second
+_FEWEST_SAMPLES_FOR_NUMPY = 4000  # since fewer take it about as long
 
 
 def device_for(named: Device | None, frame: Frame, precision: str, frames: int = 1) -> Device:
     """It depends on the job alone, since chaotic pixels differ from one device to another."""
     if named is not None:
         return named
-    if frames * math.prod(frame.shape) * frame.side**2 * frame.view.steps <= _MOST_STEPS_FOR_NUMPY:
+    samples = max(math.prod(frame.shape) * frame.side**2, _FEWEST_SAMPLES_FOR_NUMPY)
+    if frames * samples * frame.view.steps <= _MOST_STEPS_FOR_NUMPY:
         return HOST
     return open_device(needs_float64=frame.precision_for(precision) == "float64")
 

@@ -181,7 +181,7 @@ class Tierra:
     def prepare(self, instructions: int) -> Self:
         """Move now to the device that a run that long would take, as before timing it."""
         each = whole_number(instructions, "the number of instructions", 0, 2 * FOR_EVER)
-        if self._device is UNDECIDED:
+        if self._device is UNDECIDED and not self._runner.is_running:
             self._move_to(placing.device_for(len(self), len(self) * each))
         return self
 
@@ -242,7 +242,8 @@ class Tierra:
     def memory(self, soup: int = 0, *, on_device: bool = False) -> Array:
         """The opcode at each address of a soup. With `on_device`, on CUDA, as a CuPy array."""
         if on_device and self._device is UNDECIDED and (gpu := lender(open_device(), ALONE)):
-            self._move_to(gpu)
+            memory = memory_of(*self._state(soup))
+            return gpu.lend(gpu.buffer_from(memory), memory.shape, memory.dtype)
         if on_device and (device := lender(self._device, self._runner.team)):
             index = self._setup.index(soup)
             arena = self._runner.own.waves.bring_in(index).arena

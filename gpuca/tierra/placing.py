@@ -1,6 +1,8 @@
 """Which device suits a batch: a GPU runs many soups faster than the CPU, and a few slower."""
 
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
 
 from gpuca.devices import UNDECIDED, Device, KernelDevice, open_device
 from gpuca.devices.choice import best_cpu
@@ -48,31 +50,37 @@ def best_device(soups: int) -> Device:
 def learn_from(device: Device) -> None:
     """Measure where a GPU takes over, if the work on `device` so far has paid for that."""
     is_long = getattr(device, "busy_seconds", 0) * SHARE_OF_A_JOB >= _SECONDS_TO_MEASURE
-    if is_long and (cpu := best_cpu()) and cpu.notes.get(_topic()) is None:
-        try:
-            measure_switch(open_device())
-        except (CapacityError, DeviceError):  # the job is sound without it
-            cpu.notes.put(_topic(), _fewest_for_a_gpu(cpu))
+    if is_long:
+        _measure_once()
+
+
+@cache
+def _measure_once() -> None:
+    cpu, gpu = best_cpu(), open_device()
+    if cpu and _noted(cpu).get("gpu") != gpu.description:
+        with suppress(CapacityError, DeviceError):  # the job is sound without it
+            measure_switch(gpu)
 
 
 def measure_switch(gpu: Device) -> int | None:
     """Note the fewest soups that it runs faster than the CPU does; None if there is no choice."""
-    if (cpu := best_cpu()) is None:
+    if not gpu.is_gpu or (cpu := best_cpu()) is None:
         return None
-    soups = _fewest_for_a_gpu(cpu)
-    if gpu.is_gpu:
-        on_cpu = _rate(cpu, 4 * usable_cores())
-        # A GPU's rate grows nearly in proportion to the batch, so two guesses come close.
-        for _ in range(2):
-            tried = min(soups, _MOST_SOUPS_TRIED)
-            soups = max(round(tried * on_cpu / _rate(gpu, tried)), 1)
-    cpu.notes.put(_topic(), soups)
+    soups, on_cpu = _fewest_for_a_gpu(cpu), _rate(cpu, 4 * usable_cores())
+    # A GPU's rate grows nearly in proportion to the batch, so two guesses come close.
+    for _ in range(2):
+        tried = min(soups, _MOST_SOUPS_TRIED)
+        soups = max(round(tried * on_cpu / _rate(gpu, tried)), 1)
+    cpu.notes.put(_topic(), {"gpu": gpu.description, "soups": soups})
     return soups
 
 
 def _fewest_for_a_gpu(cpu: KernelDevice) -> int:
-    noted = cpu.notes.get(_topic())
-    return noted if type(noted) is int else _SOUPS_A_CORE_FOR_A_GPU * usable_cores()
+    return int(_noted(cpu).get("soups", _SOUPS_A_CORE_FOR_A_GPU * usable_cores()))
+
+
+def _noted(cpu: KernelDevice) -> dict[str, Any]:
+    return cpu.notes.get(_topic()) or {}
 
 
 def _topic() -> str:

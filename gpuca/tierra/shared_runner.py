@@ -18,6 +18,7 @@ class SharedRunner:
         self.team, self.own, self._parameters = team, own, setup.parameters
         self._shares = team.shares(len(setup), "soups")
         self.share = self._shares[team.rank]
+        self.is_running = False
 
     @cached_property
     def records(self) -> Records:
@@ -54,6 +55,7 @@ class SharedRunner:
 
         own, share = self.own, slice(self.share.start, self.share.stop)
         rounds, before = Rounds(self.team, tell), int(own.clocks.sum())
+        was_running, self.is_running = self.is_running, True
         try:
             own.run(
                 goals[share],
@@ -62,10 +64,11 @@ class SharedRunner:
             )
             rounds.finish(int(own.clocks.sum()) - before)
         finally:
+            self.is_running = was_running
             self._forget()
 
     def replace(self, own: Runner) -> None:
-        """With one that has the same soups."""
+        """With one that has the same soups. A run that is under way would go on with the old."""
         self.own = own
         self._forget()
 
