@@ -7,6 +7,7 @@ fails the run.
 import copy
 import os
 import shutil
+import signal
 import tempfile
 from functools import cache, partial
 
@@ -25,6 +26,8 @@ def device_names():
 
 def pytest_configure(config):
     """Notes on devices start blank, and are not the user's. Workers inherit the folder."""
+    # A shell starts a background job with Ctrl-C ignored, and a test would wait for it for ever.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not hasattr(config, "workerinput"):
         os.environ["GPUCA_CACHE_DIR"] = folder = tempfile.mkdtemp()
         config.add_cleanup(partial(shutil.rmtree, folder))

@@ -156,7 +156,6 @@ def test_history_is_saved_as_tidy_csv(kernel_device, tmp_path):
         assert rows[name].tolist() == values.tolist()
 
 
-@pytest.mark.large
 def test_ctrl_c_leaves_every_soup_whole(device):
     soups = Tierra(3, 1, SMALL, device=device)
     with pytest.raises(KeyboardInterrupt):
