@@ -92,9 +92,11 @@ class Writer:
 
 
 @contextmanager
-def writing(path: Path, kind: str) -> Iterator[Writer]:
+def writing(path: Path, kind: str, is_its_job: bool = False) -> Iterator[Writer]:
     """An earlier file stays whole until this one is on the disk."""
     check_writable(path)
+    if not is_its_job:
+        finished_job_in(path)
     team = scope().team
     with (
         replacing(path, durable=True) as file,
@@ -111,6 +113,28 @@ def is_checkpoint(path: Path) -> bool:
             return False
         with path.open("rb") as file:
             return file.read(len(_ZIP)) == _ZIP
+
+
+def is_some_other_zip(path: Path) -> bool:
+    try:
+        with explaining_os_errors("read", path), zipfile.ZipFile(path) as archive:
+            return _FACTS not in archive.namelist()
+    except _FAULTS:
+        return False
+
+
+def finished_job_in(path: Path) -> dict[str, Any] | None:
+    """Of a file that is about to be replaced. An unfinished job is refused."""
+    if not is_checkpoint(path):
+        return None
+    try:
+        with reading(path) as reader:
+            job: dict[str, Any] | None = reader.facts.get("job")
+    except InputError:
+        return None
+    if job and not job["finished"]:
+        raise InputError(f"{path} holds an unfinished job; `gpuca resume {path}`, or delete it")
+    return job
 
 
 class Reader:
@@ -152,6 +176,9 @@ def reading(path: Path, kind: str | None = None) -> Iterator[Reader]:
                     )
                 if facts["arrays"] != len(archive.namelist()) - 1:
                     raise zipfile.BadZipFile("arrays are missing")
+                # No checksum covers the directory, but opening compares a name with its twin.
+                for member in archive.infolist():
+                    archive.open(member).close()
                 yield reader
         except (InputError, CapacityError, DeviceError):
             raise

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+
+AUDIENCE = ContextVar("audience", default="python")
+"""Who will read a message: "python" for a programmer, or else "command" or "viewer"."""
 
 
 class Error(Exception):
@@ -25,8 +29,22 @@ class CapacityError(Error, MemoryError):
     """A job is too large for the memory at hand."""
 
 
+def advice(**by_audience: str) -> str:
+    """A message's last clause, if it has one that its reader can act on."""
+    return f"; {text}" if (text := by_audience.get(AUDIENCE.get())) else ""
+
+
 @contextmanager
-def explaining_os_errors(action: str, path: Path) -> Iterator[None]:
+def speaking_to(audience: str) -> Iterator[None]:
+    token = AUDIENCE.set(audience)
+    try:
+        yield
+    finally:
+        AUDIENCE.reset(token)
+
+
+@contextmanager
+def explaining_os_errors(action: str, path: Path | str) -> Iterator[None]:
     try:
         yield
     except FileError:

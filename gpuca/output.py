@@ -1,10 +1,10 @@
 """Writing a file whole or not at all."""
 
 import os
-import secrets
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,8 @@ from gpuca.quantities import either, format_bytes
 from gpuca.scope import scope
 
 PathLike = str | os.PathLike[str]
+
+_LONGEST_NAME = 240  # bytes, which leaves room for a suffix
 
 
 def as_path(path: PathLike) -> Path:
@@ -43,30 +45,44 @@ def check_writable(path: Path, size: int = 0) -> None:
             raise OSError(f"it needs {format_bytes(size)}, and the disk has {format_bytes(free)}")
 
 
+def hidden_beside(target: Path, suffix: str) -> Path:
+    """Always the same name, so that whatever a killed process leaves is found by the next."""
+    name = os.fsencode(target.name)
+    if len(name) > _LONGEST_NAME:
+        name = b"%08x" % zlib.crc32(name)
+    return target.with_name(f".{os.fsdecode(name)}.{suffix}")
+
+
 @contextmanager
 def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error.
 
-    A `durable` one is on the disk by then, and reuses whatever a killed process left half written.
+    A `durable` one is on the disk by then.
     """
     if not scope().team.is_first:
         with Path(os.devnull).open("wb") as nowhere:
             yield nowhere
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(
-        f".{target.name if durable else f'gpuca-{secrets.token_hex(6)}'}.part"
-    )
-    with explaining_os_errors("write", path):
-        try:
-            partial.unlink(missing_ok=True)
-            with partial.open("xb") as file:
-                if exists(target):
-                    shutil.copymode(target, partial)
-                yield file
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+    partial = hidden_beside(target, "part")
+    with explaining_os_errors("write", path), ExitStack() as stack:
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as file:
+            own = os.fstat(file.fileno())
+            stack.callback(lambda: partial.unlink() if _is_still(partial, own) else None)
+            if exists(target):
+                shutil.copymode(target, partial)
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if not _is_still(partial, own):
+            raise OSError("another job has begun to write that file")
+        partial.replace(target)
+
+
+def _is_still(path: Path, file: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(path.stat(), file)
+    except FileNotFoundError:
+        return False

@@ -130,7 +130,7 @@ def test_any_array_of_zeros_and_ones_will_do(convert):
         (lambda: Life([[np.nan]]), "is nan"),
         (lambda: Life([0, 1]), "2-D"),
         (lambda: Life([[0, 1], [1]]), "2-D"),
-        (lambda: Life("gun.rle"), "2-D"),
+        (lambda: Life(["01", "10"]), "2-D"),
         (lambda: Life(np.zeros((0, 5))), "height must be at least 1"),
         (lambda: Life([[0]], boundary="klein"), "torus, dead or unbounded"),
         (lambda: Life([[0]], device="gpu"), "no device called 'gpu'"),

@@ -91,7 +91,7 @@ def test_a_pattern_is_centred_as_golly_does(load):
         ("x = 3, y = 3\nbo$2bo$3", "cut off"),
         ("x = 3, y = 3\n", "cut off"),
         ("#CXRLE Pos=0,0\nx = 3, y = 3\nbo$2bo$o", "cut off"),
-        ("x = 3, y = 3, rule = B3/S23 bo$2bo$3o!", "line 1 should read like"),
+        ("x = 3, y = 3, z = 3\nbo$2bo$3o!", "line 1 should read like"),
         (b"\x93NUMPY\x01\x00\x06\x00{'a':\n", "does not hold an array"),
         ("x = 3, y = 3\n99999999999999999999999o!", "runs past"),
         ("x = 3, y = 3\n9000000000$o!", "runs past"),
@@ -112,7 +112,7 @@ def test_bad_files_name_their_cause(load, content, message):
 
 
 def test_a_torus_with_no_grid_needs_a_size(load):
-    with pytest.raises(gpuca.InputError, match=r"36x9 pattern .* --size"):
+    with pytest.raises(gpuca.InputError, match=r"36x9 pattern .* shape="):
         load(naive.GUN_RLE, boundary="torus")
 
 

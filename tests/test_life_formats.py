@@ -155,7 +155,8 @@ def test_a_file_comes_before_a_built_in_name(tmp_path, monkeypatch):
         ("x = 1, y = 1, rule = /2/256\np2A!", "two letters"),
         ("#CXRLE Pos=0,9999999999\nx = 1, y = 1\no!", "does not fit on the plane"),
         (gzip.compress(b"x = 1, y = 1\no!", mtime=0)[:-9], "damaged or cut off"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a pattern file"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "picture cannot be read"),
+        (b"BM\0\0\0\0", "not a pattern file"),
         ("Dear diary", "not part of any known kind"),
     ],
 )

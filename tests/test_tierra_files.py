@@ -109,7 +109,7 @@ def test_files_as_people_save_them(folder, save):
         ("soup_in", "NumCells = 3", "NumCells = 4", "NumCells is 4, .* has 3 lines"),
         ("soup_in", "GeneBnker = 1", "GenPerFlaw = .7", "line 6: Tierra would read .* as 0"),
         ("soup_in", "bank/", "x" * 5000, "name too long"),
-        ("soup_in", "NumCells = 3", "", "NumCells is 1"),
+        ("soup_in", "NumCells = 3", "NumCells = 1", "NumCells is 1"),
         ("soup_in", "space 100", "space many", "line 9: a gap is written like"),
         ("soup_in", "0005abc", "0005abd", "line 10: cannot find the genome '0005abd'"),
         ("soup_in", "3000", "150", "line 11: 0080aaa does not fit"),
@@ -236,7 +236,7 @@ def test_bad_commands_write_nothing(tmp_path, options, message):
 def test_an_interrupted_run_keeps_its_figures(tmp_path, options, number, written):
     (tmp_path / "run.json").write_text("earlier")
     script = "from gpuca.cli import main, progress as p; p._SECONDS_BETWEEN_LOG_LINES = 0; main()"
-    arguments = [sys.executable, "-c", script, "tierra", *options, "-o", tmp_path]
+    arguments = [sys.executable, "-c", script, "tierra", *options, "-o", tmp_path, "--replace"]
     environment = processes.environment(GPUCA_DEVICE="numpy")
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=environment) as process:
         next(line for line in process.stderr if "NumCells" in line)

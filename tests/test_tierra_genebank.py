@@ -162,7 +162,13 @@ def test_the_genebank_against_a_naive_one(seed, memory, share):
         keys[k.id]: Known(k.name, keys.get(k.parent), k.origin, k.population, k.peak, k.extracted)
         for k in everything(batch, 0)
     }
+    # An extinct ancestor whose name has been taken again is given another.
+    uses = Counter(each.name for each in naive.known.values())
+    for code, each in naive.known.items():
+        if uses[each.name] > 1 and not each.population and not each.extracted:
+            each.name = ours[code].name
     assert ours == naive.known
+    assert len({each.name for each in ours.values()}) == len(ours)
     assert (sum(each.extracted for each in ours.values()) > 2) == (seed != 5)
     assert sum(not each.population and not each.extracted for each in ours.values()) > 0
 

@@ -1,7 +1,6 @@
 """The `gpuca` command. Each subcommand parses, calls the library, and prints."""
 
 import importlib
-import io
 import signal
 import sys
 from collections.abc import Iterator
@@ -12,6 +11,8 @@ import click
 
 import gpuca
 from gpuca.cli.launch import as_one_job
+from gpuca.cli.streams import forgiving_streams
+from gpuca.errors import speaking_to
 from gpuca.interrupts import ENDING_SIGNALS
 
 _COMMANDS = ["bench", "devices", "eca", "genome", "life", "lyapunov", "resume", "tierra", "view"]
@@ -43,9 +44,7 @@ class _Commands(click.Group):
         return super().get_command(ctx, cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
-            sys.stdout.reconfigure(errors="backslashreplace")
-        with as_one_job():
+        with forgiving_streams(), as_one_job(), speaking_to("command"):
             try:
                 with _exiting_cleanly_on_signals():
                     return super().invoke(ctx)

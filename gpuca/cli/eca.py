@@ -114,7 +114,7 @@ def eca(
         generations = _ATLAS_GENERATIONS if isinstance(rule, list) else _GENERATIONS
     generations = whole_number(generations, "generations", 0, MOST_GENERATIONS)
     start_options["seed"] = job.facts.get("seed", start_options["seed"])
-    start = _start(rule, generations, **start_options)
+    start = _start(job, rule, generations, **start_options)
     job.facts["seed"] = start.seed
     plan = start.plan
     covered = columns_at(plan.width, plan.boundary, generations)
@@ -225,6 +225,7 @@ def _check_options(
 
 
 def _start(
+    job: Job,
     rule: int | list[int],
     generations: int,
     width: int | None,
@@ -251,15 +252,20 @@ def _start(
     if kind == "single":
         return Start.from_cells([1], rule, boundary, reach if width is None else width)
     if kind.endswith(".npy"):
-        with explaining_os_errors("read", path := as_path(typed[0])):
-            cells = npy.read(path)
-        if not holds_rows(cells):
-            raise InputError(
-                f"{path} holds {cells.dtype} of shape {cells.shape}, not rows of cells"
-            )
+        _rows_in(job.copy_of(typed[0]) or as_path(typed[0]))  # so that a fault names the original
+        job.keep(typed[0])
+        cells = _rows_in(job.copy_of(typed[0]) or as_path(typed[0]))
         return Start.from_cells(cells, rule, boundary, width)
     if len(typed) == 1 and not kind[:1].isdigit() and kind.isascii():
         raise click.UsageError(
             f"--start takes single, random, a .npy file or a row such as 01011100, not {typed[0]!r}"
         )
     return Start.from_cells(typed[0] if len(typed) == 1 else typed, rule, boundary, width)
+
+
+def _rows_in(path: Path) -> np.ndarray:
+    with explaining_os_errors("read", path):
+        cells = npy.read(path)
+    if not holds_rows(cells):
+        raise InputError(f"{path} holds {cells.dtype} of shape {cells.shape}, not rows of cells")
+    return cells

@@ -1,6 +1,8 @@
 """A command that can be checkpointed, stopped and resumed."""
 
+import hashlib
 import os
+import shutil
 import signal
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,13 +16,16 @@ import click
 import numpy as np
 
 from gpuca import checkpoint
+from gpuca.cli.claims import claim
+from gpuca.cli.inputs import Inputs
 from gpuca.cli.launch import Stopped
 from gpuca.cli.options import DURATION, PATH
-from gpuca.errors import InputError
+from gpuca.errors import InputError, explaining_os_errors
 from gpuca.interrupts import ENDING_SIGNALS, deferred_signals
 from gpuca.journal import Journal, Piece
-from gpuca.output import check_writable
+from gpuca.output import as_path, check_writable
 from gpuca.pacing import Report
+from gpuca.paths import exists, is_file
 from gpuca.scope import scope, working
 from gpuca.team import Team, Total
 
@@ -73,9 +78,15 @@ class Job:
         self.resumed: Path | None = context.meta.get(RESUMED)
         self.facts: dict[str, Any] = {"stage": 0}
         """What has been settled so far, such as a drawn seed."""
-        if self.resumed is not None:
+        self._inputs: Inputs | None = None
+        if path is not None:
+            check_writable(path)
+            claim(path)
+            self._inputs = Inputs(path, self.team)
+        if self.resumed is not None and self._inputs is not None:
             with checkpoint.reading(self.resumed) as reader:
                 self.facts = reader.facts["job"]
+                self._inputs.restore(reader)
         _check_files(context, path, is_new=self.resumed is None)
         self.team.each(None)  # all have looked before the first one writes
         if path is not None:
@@ -95,6 +106,25 @@ class Job:
     def should_write(self, path: Path) -> bool:
         """What a finished job wrote may have been replaced since, by something newer."""
         return not (self.had_finished and self.team.from_one(path.exists))
+
+    def copy_of(self, name: str | Path) -> Path | None:
+        """Of an input that the job has kept."""
+        return self._inputs.copy_of(str(name)) if self._inputs else None
+
+    def keep(self, name: str | Path, content: bytes | None = None) -> None:
+        """Put an input in the checkpoint, for a job that will read it again."""
+        if self._inputs is None or self.copy_of(name):
+            return
+        if content is not None:
+            self._inputs.keep(str(name), lambda copy: copy.write(content))
+        elif is_file(path := as_path(name)):
+            with explaining_os_errors("read", path), path.open("rb") as file:
+                # Some checkpoints hold only a digest of each input.
+                if digest := self.facts.get("sources", {}).get(str(path)):
+                    if hashlib.file_digest(file, "sha256").hexdigest() != digest:
+                        raise InputError(f"{path} has changed since the job began; put it back")
+                    file.seek(0)
+                self._inputs.keep(str(name), partial(shutil.copyfileobj, file))
 
     def state_for(self, stage: int) -> Path | None:
         """The checkpoint that a stage goes on from, unless it starts afresh."""
@@ -177,10 +207,12 @@ class Job:
 
     def _write(self, store: Store, journal: Journal) -> None:
         assert self._path is not None
+        assert self._inputs is not None
         if self.had_finished:
             return
-        with checkpoint.writing(self._path, self._kind) as writer:
+        with checkpoint.writing(self._path, self._kind, is_its_job=True) as writer:
             store(writer)
+            self._inputs.store(writer)
             writer.facts["job"] = self.facts
             for name, array in journal.carried.items():
                 writer.add(f"carried/{name}", array.copy())
@@ -216,23 +248,12 @@ def _check_files(context: click.Context, path: Path | None, is_new: bool) -> Non
             if name != "path" and isinstance(each, Path):
                 if path and os.path.realpath(path) == os.path.realpath(each):
                     raise InputError(f"--checkpoint would replace {each}; choose another name")
-                if name == "outputs" and each.suffix.lower() in checkpoint.SUFFIXES:
-                    _check_finished(each)
-    if path is not None:
-        check_writable(path)
-        if is_new and not _check_finished(path) and path.exists() and path.stat().st_size:
-            raise InputError(f"{path} exists, and is not a job's checkpoint; choose another name")
-
-
-def _check_finished(path: Path) -> bool:
-    """Whether it holds a job, which must then be a finished one."""
-    if not checkpoint.is_checkpoint(path):
-        return False
-    try:
-        with checkpoint.reading(path) as reader:
-            job = reader.facts.get("job")
-    except InputError:
-        return False
-    if job and not job["finished"]:
-        raise InputError(f"{path} holds an unfinished job; `gpuca resume {path}`, or delete it")
-    return job is not None
+                if name == "outputs":
+                    checkpoint.finished_job_in(each)
+    if path is None or not is_new:
+        return
+    earlier = checkpoint.finished_job_in(path)
+    if earlier is None and exists(path) and path.stat().st_size:
+        raise InputError(f"{path} exists, and is not a job's checkpoint; choose another name")
+    if earlier is not None and earlier["arguments"] != context.meta[_ARGUMENTS]:
+        raise InputError(f"{path} holds the end of another job; choose another name, or delete it")

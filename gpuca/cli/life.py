@@ -1,8 +1,9 @@
 """`gpuca life`"""
 
-import hashlib
+import io
 import json
 import math
+import sys
 from functools import cache
 from pathlib import Path
 from time import perf_counter
@@ -26,6 +27,7 @@ from gpuca.cli.options import (
     scale_option,
 )
 from gpuca.cli.progress import announce, progress
+from gpuca.errors import explaining_os_errors
 from gpuca.life import saving
 from gpuca.life.loading import load, to_place
 from gpuca.life.recording import USUAL_FPS, Film, Table
@@ -33,10 +35,11 @@ from gpuca.life.repeats import USUAL_LIMIT
 from gpuca.life.start import Start
 from gpuca.life.world import World, checked_boundary, rule_and_grid
 from gpuca.media import animation, stills
-from gpuca.output import as_path, checked_suffix
+from gpuca.output import checked_suffix
 from gpuca.pacing import after
 from gpuca.region import NOWHERE
 
+_STANDARD_INPUT = Path("-")
 _DEFAULT_SIDE = 1024
 _MOST_PRINTED_CELLS = 1 << 20
 _OVER_TIME = (".csv", *animation.SUFFIXES)
@@ -116,7 +119,9 @@ def life(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Run Life on PATTERN, a pattern file, a built-in name or a checkpoint; or on a random fill.
+    """Run Life on PATTERN, or else on a random fill.
+
+    PATTERN is a file, a built-in name, an apgcode, or - for standard input.
 
     \b
     gpuca life acorn --generations 5206 -o acorn.rle
@@ -131,24 +136,39 @@ def life(
     given = {name: value for name, value in options.items() if value is not None}
 
     @cache
+    def piped() -> bytes:
+        return job.team.from_one(_read_standard_input)
+
+    @cache
     def first_start() -> Start:
         drawn = {"seed": job.facts["seed"]} if job.facts.get("seed") and not pattern else {}
-        return _start(pattern, size, given | drawn, bool(placed))
+        source = pattern and (job.copy_of(pattern) or pattern)
+        return _start(
+            _piped(piped()) if source == _STANDARD_INPUT else source,
+            size,
+            given | drawn,
+            bool(placed),
+        )
 
     def board_for(stage: int) -> tuple[Life, World]:
         if stored := job.state_for(stage):
             start = load(stored)
             return Life.from_start(start, device, job.team.comm), start.world
         start = first_start()
+        added = tuple((job.copy_of(name) or name, where) for name, where in placed)
         _check(
-            start.world, files, generations, region, neighbours, () if "rule" in given else placed
+            start.world, files, generations, region, neighbours, () if "rule" in given else added
         )
         board = Life.from_start(start, device, job.team.comm)
-        for name, where in placed:
+        for name, where in added:
             board.place(name, **where)
         if len(files.over_time) > 1:
-            _check_unchanged(job, [pattern, *(Path(name) for name, _ in placed)])
-        else:  # a large file's pattern may take more memory than its board
+            if pattern == _STANDARD_INPUT and not job.copy_of(pattern):
+                job.keep(pattern, piped())
+            for name in filter(None, [pattern, *(name for name, _ in placed)]):
+                job.keep(name)
+        # A large file's pattern may take more memory than its board.
+        if len(files.over_time) <= 1 or (pattern and job.is_kept):
             first_start.cache_clear()
         return board, start.world
 
@@ -236,8 +256,24 @@ class _Files:
             board.save_animation(path, generations, self._every, *view, report)
 
 
+def _read_standard_input() -> bytes:
+    if not sys.stdin:
+        raise InputError("standard input is closed")
+    with explaining_os_errors("read", "standard input"):
+        return sys.stdin.buffer.read()
+
+
+def _piped(content: bytes) -> io.BytesIO:
+    file = io.BytesIO(content)
+    file.name = "standard input"
+    return file
+
+
 def _start(
-    pattern: Path | None, size: tuple[int, int] | None, given: dict[str, Any], places_more: bool
+    pattern: Path | io.BytesIO | None,
+    size: tuple[int, int] | None,
+    given: dict[str, Any],
+    places_more: bool,
 ) -> Start:
     of_a_fill = [name for name in _OF_A_RANDOM_FILL if name in given]
     if pattern is not None:
@@ -257,23 +293,13 @@ def _start(
     return Start.random(size or (rows, columns), **given)
 
 
-def _check_unchanged(job: Job, sources: list[Path | None]) -> None:
-    """For a job that reads its start again, for each of its runs."""
-    for path in (as_path(each) for each in sources if each and job.is_kept):
-        if path.is_file():
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            if job.facts.setdefault("sources", {}).setdefault(str(path), digest) != digest:
-                raise InputError(f"{path} has changed since the job began; put it back")
-
-
 def _check(
     world: World,
     files: _Files,
     generations: int,
     region: Region | None,
     neighbours: bool,
-    placed: tuple[tuple[str, dict[str, Any]], ...],
+    placed: tuple[tuple[str | Path, dict[str, Any]], ...],
 ) -> None:
     """All that can be refused before the board is allocated."""
     files.check(world, generations)

@@ -48,12 +48,17 @@ def as_sentences(results: dict[str, Any], world: World) -> str:
     counts = "Generation {generation}: population {population}".format(**results)
     lines = [f"{counts} ({', '.join(facts)})"]
     if "repeat" in results:
-        lines.append(_repeat_sentence(results["repeat"]))
+        lines.append(_repeat_sentence(results["repeat"], world))
     lines += ["".join(map(str, row)) for row in results.get("neighbours", [])]
     return "\n".join(lines)
 
 
-def _repeat_sentence(repeat: dict[str, int] | None) -> str:
+def _repeat_sentence(repeat: dict[str, int] | None, world: World) -> str:
+    if repeat is None and not world.is_bounded:
+        return (
+            "It has not repeated. With no edges, a pattern that grows or sheds gliders never does; "
+            "on a board with a --size, every pattern does in the end"
+        )
     if repeat is None:
         return "It has not repeated; allow more with --generations"
     moves = ", moving by x={dx}, y={dy}" if repeat["dx"] or repeat["dy"] else ""

@@ -36,6 +36,7 @@ from gpuca.lyapunov.sheet import Sheet
 from gpuca.lyapunov.zoom import USUAL_FPS, USUAL_FRAMES, Zoom
 from gpuca.media import animation, stills
 from gpuca.pacing import after
+from gpuca.paths import exists
 
 _ZOOM_OPTIONS = ("zoom", "towards", "frames", "fps")
 _LONGEST_WORD_IN_A_NAME = 24
@@ -115,7 +116,11 @@ def lyapunov(
     if not outputs:
         name = source.stem if source else view or recipe.view.word[:_LONGEST_WORD_IN_A_NAME]
         new = job.team.from_one(lambda: str(_new_path(name, recipe, sheet, bool(zoom))))
-        outputs = (Path(job.facts.setdefault("name", new)),)
+        earlier, is_done = job.facts.get("name"), job.first_stage > 0
+        # While the job was stopped, another file may have taken its name.
+        if earlier is None or not (is_done or job.team.from_one(lambda: not exists(Path(earlier)))):
+            job.facts["name"] = new
+        outputs = (Path(job.facts["name"]),)
     sheet_words = (words or FOUNDING_WORDS) if sheet else ()
     works = _outputs(list(outputs), recipe, named_device(device), sheet_words, zoom)
 

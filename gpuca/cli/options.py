@@ -111,6 +111,8 @@ def _named_number(text: str) -> tuple[str, float]:
 def _rules(text: str) -> int | list[int]:
     if text == "all":
         return list(range(256))
+    if re.fullmatch("[01]{8}", text):
+        return list(map(int, text))  # a table, which is refused with the number that it stands for
     rules: list[int] = []
     for part in text.removesuffix(",").split(","):
         match = _fullmatch(r" *(?:rule ?|w)?([0-9]{1,4})(?: *- *([0-9]{1,4}))? *", part)

@@ -69,6 +69,7 @@ from gpuca.tierra.state import MILLION
     metavar="FOLDER",
     help="Where to write figures.csv, run.json and any genebank.",
 )
+@click.option("--replace", is_flag=True, help="Replace another run's results in that folder.")
 @device_option
 @json_option
 @checkpointed
@@ -86,6 +87,7 @@ def tierra(
     report: bool,
     inoculum: str | None,
     output: Path | None,
+    replace: bool,
     device: str | None,
     as_json: bool,
 ) -> None:
@@ -98,8 +100,9 @@ def tierra(
     """
     if seed is not None and soup_seeds is not None:
         raise click.UsageError("give either --seed or --soup-seeds")
-    if report and output is None:
-        raise click.UsageError("--report needs a folder; add -o FOLDER")
+    if (report or replace) and output is None:
+        option = "--report" if report else "--replace"
+        raise click.UsageError(f"{option} needs a folder; add -o FOLDER")
     params = {
         name: parse_value(name, text) for name, text in _pairs("--set", settings) if matters(name)
     }
@@ -117,7 +120,7 @@ def tierra(
     if output is not None and not job.should_write(output):
         output = None
     if output is not None:
-        tierra_report.prepare(output, batch, report)
+        tierra_report.prepare(output, batch, report, replace, job.resumed is not None)
 
     alive, by_generation = batch.params["alive"].max(), batch.params["AliveGen"].any()
     if endless := instructions is None and not alive:
@@ -151,7 +154,7 @@ def tierra(
             if endless and isinstance(error, KeyboardInterrupt | SystemExit):
                 conclude("")
             elif not (job.is_kept and isinstance(error, Stopped)):
-                conclude("partial-")  # which must not take the place of an earlier, finished run
+                conclude(job.team.from_one(partial(tierra_report.partial_prefix, output)))
         raise
     if output is not None:
         job.conclude(0, batch.store, is_finished=False)

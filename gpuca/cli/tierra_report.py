@@ -1,5 +1,6 @@
 """What `gpuca tierra` writes and prints."""
 
+import itertools
 import json
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,21 @@ import numpy as np
 
 import gpuca
 from gpuca import Genotype, Tierra, checkpoint
+from gpuca.cli.claims import claim
 from gpuca.errors import explaining_os_errors
 from gpuca.output import check_writable, replacing
+from gpuca.paths import exists
 from gpuca.quantities import counted
 from gpuca.tierra.report import check_report
 
 _FILES = ("figures.csv", "run.json")
 _GENOTYPES, _GENOMES, _REPORT = "genotypes.csv", "genebank", "report.html"
 _SHOWN = ("NumCells", "NumGenotypes", "NumSizes", "AvgSize", "Generations", "Births", "Deaths")
+_THAT_TELL_A_RUN = ("seeds", "params", "varied", "inoculum")
 _MOST_NAMED = 10
 
 
-def prepare(folder: Path, batch: Tierra, report: bool) -> None:
+def prepare(folder: Path, batch: Tierra, report: bool, replace: bool, is_resumed: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise click.ClickException(f"-o takes a folder, and {folder} is a file")
     if not folder.exists() and folder.suffix.lower() in (".csv", ".json", *checkpoint.SUFFIXES):
@@ -34,12 +38,38 @@ def prepare(folder: Path, batch: Tierra, report: bool) -> None:
             )
     with explaining_os_errors("create", folder):
         folder.mkdir(parents=True, exist_ok=True)
+    claim(folder, is_folder=True)
+    if _holds_another_run(folder, batch, is_resumed):
+        if not replace:
+            remedy = "move them away" if is_resumed else "choose another, or add --replace"
+            raise click.ClickException(f"the folder {folder} holds another run's results; {remedy}")
+        click.echo(f"This run will replace the results in {folder}.", err=True)
     for name in (*_FILES, *[_GENOTYPES] * has_bank):
         check_writable(folder / name)
     if has_bank and (folder / _GENOMES).is_file():
         raise click.ClickException(f"{folder / _GENOMES} is a file, and is wanted as a folder")
     if report:
         check_report(folder / _REPORT)
+
+
+def _holds_another_run(folder: Path, batch: Tierra, is_resumed: bool) -> bool:
+    if not is_resumed:
+        return any(exists(folder / name) for name in (*_FILES, _GENOTYPES, _REPORT))
+    # A job that was stopped may have written its own, and only from an earlier point.
+    try:
+        written, own = json.loads((folder / _FILES[1]).read_bytes()), _summary(batch, 0, 1)
+        is_alike = all(written[name] == own[name] for name in _THAT_TELL_A_RUN)
+        return not is_alike or written["instructions"] > own["instructions"]
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError, LookupError, TypeError):
+        return True
+
+
+def partial_prefix(folder: Path | None) -> str:
+    """For the files of a run that stopped short, so that they replace no others."""
+    prefixes = ("partial-" if n == 1 else f"partial-{n}-" for n in itertools.count(1))
+    return next(each for each in prefixes if not (folder and exists(folder / f"{each}{_FILES[0]}")))
 
 
 def conclude(

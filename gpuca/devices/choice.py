@@ -101,8 +101,8 @@ def _parse(name: str) -> tuple[str, int | None]:
     match = re.fullmatch(r"(cuda|opencl)(?::([0-9]{1,9}))?|numpy", str(name).strip().lower())
     if match is None:
         raise InputError(
-            f"there is no device called {name!r}; --device, device= and GPUCA_DEVICE take cuda, "
-            "cuda:N, opencl, opencl:N or numpy, and `gpuca devices` lists them"
+            f"there is no device called {name!r}; a name, as in GPUCA_DEVICE, is cuda, cuda:N, "
+            "opencl, opencl:N or numpy, and `gpuca devices` lists them"
         )
     return match[1] or "numpy", int(match[2]) if match[2] else None
 

@@ -24,14 +24,15 @@ from gpuca.devices import (
 from gpuca.devices.arrays import Array, is_on_cuda
 from gpuca.eca import cycles, entropy, storing
 from gpuca.eca.diagram import history_strips
+from gpuca.eca.engine import BOUNDARIES
 from gpuca.eca.populations import population_strips
 from gpuca.eca.rows import Rows
 from gpuca.eca.saving import Output
 from gpuca.eca.start import RowsLike, Rules, Start
-from gpuca.errors import CapacityError, InputError
+from gpuca.errors import CapacityError, InputError, advice
 from gpuca.output import PathLike, as_path
 from gpuca.pacing import Progress, reporting
-from gpuca.quantities import format_bytes, whole_number
+from gpuca.quantities import format_bytes, one_of, whole_number
 from gpuca.region import Region
 from gpuca.scope import working
 from gpuca.team import Communicator, Rounds, Team
@@ -62,14 +63,17 @@ class ECA(Exported):
     @classmethod
     def single(
         cls,
-        width: int = 1,
+        width: int | None = None,
         *,
         rule: Rules = 30,
-        boundary: str = "torus",
+        boundary: str | None = None,
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> Self:
-        """One live cell, in column width // 2."""
+        """One live cell, in column width // 2 of a ring; or, with no width, on an endless row."""
+        boundary = boundary or ("unbounded" if width is None else "torus")
+        if width is None and one_of(boundary, "the boundary", BOUNDARIES) != "unbounded":
+            raise InputError(f"a row with a {boundary} boundary needs a width")
         return cls.from_start(Start.from_cells([1], rule, boundary, width), device, comm)
 
     @classmethod
@@ -344,8 +348,12 @@ class ECA(Exported):
         if (size := math.prod(shape) * np.dtype(dtype).itemsize) > (room := HOST.memory() // 2):
             raise CapacityError(
                 f"that history needs {format_bytes(size)}, and the limit here is "
-                f"{format_bytes(room)}; save_history streams it to a picture or a file, `columns` "
-                "and `column` keep a part of it, and `step` keeps none"
+                f"{format_bytes(room)}"
+                + advice(
+                    python="save_history streams it to a picture or a file, `columns` and `column` "
+                    "keep a part of it, and `step` keeps none",
+                    command="write it to a file with -o",
+                )
             )
         result, top = np.empty(shape, dtype), 0
         for strip in strips:

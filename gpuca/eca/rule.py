@@ -1,8 +1,10 @@
 """The 256 rules, and what is known about each."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gpuca.errors import InputError
+from gpuca.errors import InputError, advice
 from gpuca.quantities import whole_number
 
 # Each family by its smallest rule; the other 65 are of class 2. From table 2 of G. J. Martinez,
@@ -15,9 +17,21 @@ _FAMILIES = {
 _BEHAVIOURS = {1: "uniform", 2: "periodic", 3: "chaotic", 4: "complex"}
 
 
+def refuse_a_table(given: Sequence[object]) -> None:
+    """Eight 0s and 1s are a rule's table, which people write in both orders."""
+    digits = "".join(str(int(each) if isinstance(each, bool) else each) for each in given)
+    if len(given) == 8 and re.fullmatch("[01]{8}", digits):
+        raise InputError(
+            f"{digits} looks like a rule's table; give its number, which is {int(digits, 2)} if it "
+            f"runs from 111 down to 000, and {int(digits[::-1], 2)} if it runs up"
+        )
+
+
 def rule_number(value: object) -> int:
     if isinstance(value, ElementaryRule):
         return value.number
+    if isinstance(value, str):
+        refuse_a_table(value)
     try:
         return whole_number(
             int(value) if isinstance(value, str) and value.isdecimal() else value,
@@ -27,8 +41,8 @@ def rule_number(value: object) -> int:
         )
     except InputError:
         raise InputError(
-            f"an elementary rule is a number from 0 to 255, not {value!r:.40}; for every rule, "
-            "give `all` in a command, or range(256) in Python"
+            f"an elementary rule is a number from 0 to 255, not {value!r:.40}"
+            + advice(python="for every rule, give range(256)", command="for every rule, give `all`")
         ) from None
 
 

@@ -1,7 +1,6 @@
 """The public class."""
 
 import io
-import os
 import pickle
 from dataclasses import replace
 from typing import Any, Self, cast
@@ -29,11 +28,13 @@ from gpuca.errors import InputError
 from gpuca.interrupts import deferred_signals
 from gpuca.life import changing, loading, looking, recording, repeats, storing
 from gpuca.life.catalogue import PATTERNS
+from gpuca.life.files import opening
+from gpuca.life.files.opening import Source
 from gpuca.life.movable import Movable
 from gpuca.life.pattern import Pattern, turned_array
 from gpuca.life.picture import grey_strips, pixels, visible
 from gpuca.life.repeats import Repeat
-from gpuca.life.saving import Output
+from gpuca.life.saving import Output, as_rle
 from gpuca.life.spellings import RuleLike
 from gpuca.life.start import Start
 from gpuca.life.world import REACH
@@ -49,7 +50,8 @@ from gpuca.team import Communicator, Team
 class Life(Exported):
     """A board of Life or a related rule, kept on a device.
 
-    `cells` is a 2-D array of states. `boundary` is "torus", "dead" or "unbounded". `device` is
+    `cells` is a 2-D array of states, which by default is a torus under B3/S23; or anything that
+    `load` takes. `boundary` is "torus", "dead" or "unbounded". `device` is
     "cuda", "cuda:1", "opencl", "opencl:0" or "numpy"; None takes GPUCA_DEVICE, or what suits
     the job. A region is (top, left, rows, columns), and None is the board's own `region`.
     With `comm`, an MPI communicator, its processes share the board and must all make each call.
@@ -62,14 +64,19 @@ class Life(Exported):
 
     def __init__(
         self,
-        cells: ArrayLike,
-        rule: RuleLike = "B3/S23",
-        boundary: str = "torus",
+        cells: ArrayLike | Source,
+        rule: RuleLike | None = None,
+        boundary: str | None = None,
         *,
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> None:
-        self._begin(Start.from_array(cells, rule, boundary), device, comm, is_on_cuda(cells))
+        if opening.is_source(cells):
+            start = loading.load(cells, None, rule, boundary)
+        else:
+            given = "B3/S23" if rule is None else rule, "torus" if boundary is None else boundary
+            start = Start.from_array(cast(ArrayLike, cells), *given)
+        self._begin(start, device, comm, is_on_cuda(cells))
 
     @classmethod
     def random(
@@ -95,7 +102,7 @@ class Life(Exported):
     @classmethod
     def load(
         cls,
-        path: PathLike,
+        path: Source,
         shape: ShapeLike | None = None,
         *,
         rule: RuleLike | None = None,
@@ -103,7 +110,7 @@ class Life(Exported):
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> Self:
-        """A board from a pattern file, .npy, a checkpoint or a built-in name.
+        """A board from a file, which may be open; a pattern's text; an apgcode; or a built-in name.
 
         Arguments override what a pattern file says.
 
@@ -263,7 +270,7 @@ class Life(Exported):
 
     def place(
         self,
-        pattern: "PathLike | ArrayLike | Life",
+        pattern: "Source | ArrayLike | Life",
         top: int = 0,
         left: int = 0,
         *,
@@ -274,12 +281,12 @@ class Life(Exported):
 
         They are flipped ("horizontal" or "vertical"), then turned clockwise by `rotate` degrees.
         """
-        if isinstance(pattern, str | os.PathLike):
-            name, cells = str(pattern), loading.to_place(pattern, self._world)[0]
+        if opening.is_source(pattern):
+            name, cells = opening.name_of(pattern), loading.to_place(pattern, self._world)[0]
         elif isinstance(pattern, Life):
             name, cells = "that board", Pattern.from_board(pattern._engine)
         else:
-            name, cells = "that array", Pattern.from_array(pattern, self.states)
+            name, cells = "that array", Pattern.from_array(cast(ArrayLike, pattern), self.states)
         moved = self._positioned(cells.turned(rotate, flip), top, left, name)
         if self._world.is_bounded and self._shares_a_gpu_with(pattern) and all(moved.extent.shape):
             with working_on(added := turned_array(as_array(pattern), rotate, flip)):
@@ -327,6 +334,10 @@ class Life(Exported):
         """The cells' states, as uint8."""
         return looking.cells(self._engine, self._region(region))
 
+    def to_rle(self, region: RegionLike = None) -> str:
+        """The text that `save` would put in a .rle file."""
+        return as_rle(self._engine, region, self.comments)
+
     def to_array(self, region: RegionLike = None) -> Array:
         """As `to_numpy`; but on CUDA, a CuPy array that is made there."""
         if (device := self._lender()) is None:
@@ -358,11 +369,11 @@ class Life(Exported):
         `scale` is a picture's pixels a cell, such as 4 or 1/16. By default it suits a screen.
         """
         with working(self._engine.team):
-            Output(path, self._world, region, scale).write(self._engine, self.seed)
+            Output(path, self._world, region, scale).write(self._engine, self.seed, self.comments)
 
     def store(self, writer: Writer) -> None:
         """Put the board in a checkpoint that is being written."""
-        storing.store(writer, self._engine, self.seed)
+        storing.store(writer, self._engine, self.seed, self.comments)
 
     def _region(self, given: RegionLike) -> Region:
         if given is NOWHERE:  # the bounding box of an empty board

@@ -1,15 +1,17 @@
 """From a file or a name to a board: its size, rule and edges, and where the pattern goes."""
 
+import io
 from dataclasses import replace
-from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuca import checkpoint
-from gpuca.errors import FileError, InputError, explaining_os_errors
-from gpuca.life.catalogue import built_in
+from gpuca.errors import InputError, advice, explaining_os_errors
 from gpuca.life.engine import Engine
-from gpuca.life.files import Header, golly, reading
+from gpuca.life.files import Header, golly, opening, pictures, reading
+from gpuca.life.files.opening import Source
 from gpuca.life.pattern import Pattern
 from gpuca.life.rule import Rule
 from gpuca.life.spellings import CONWAY, RuleLike, parse_rule
@@ -17,29 +19,33 @@ from gpuca.life.start import Start
 from gpuca.life.storing import stored_start
 from gpuca.life.world import World, checked_boundary, checked_shape, parse_grid, rule_and_grid
 from gpuca.media import npy
-from gpuca.output import PathLike, as_path
-from gpuca.paths import exists, is_folder
 from gpuca.quantities import format_size
 from gpuca.region import Region, ShapeLike
 
 
 def load(
-    source: PathLike,
+    source: Source,
     shape: ShapeLike | None = None,
     rule: RuleLike | None = None,
     boundary: str | None = None,
 ) -> Start:
     """What the caller gives overrides what the file says."""
-    if checkpoint.is_checkpoint(path := as_path(source)):
+    if not opening.is_source(source):
+        raise InputError(
+            f"a pattern is given by its path, name, text or file, not by {source!r:.80}"
+        )
+    with explaining_os_errors("read", name := opening.name_of(source)):
+        path = opening.path_of(source)
+    if path and checkpoint.is_checkpoint(path) and not checkpoint.is_some_other_zip(path):
         if any(each is not None for each in (shape, rule, boundary)):
             raise InputError(f"{path} is a checkpoint, whose size, rule and boundary are fixed")
         return stored_start(path)
     given, given_grid = (None, None) if rule is None else rule_and_grid(rule)
-    header, pattern, own_rule, grid = _read(path, given, excuses=given is not None)
+    header, pattern, own_rule, grid = _read(source, given, excuses=given is not None)
     if (world := named_world(given or own_rule, given_grid or grid, shape, boundary)) is None:
         raise InputError(
-            f"{path} holds a {format_size(pattern.extent.shape)} pattern and names no board for "
-            "it; give one with --size, or shape= in Python"
+            f"{name} holds a {format_size(pattern.extent.shape)} pattern and names no board for it"
+            + advice(python="give one with shape=", command="give one with --size")
         )
 
     is_own_grid = grid is not None and grid.shape == world.shape
@@ -50,12 +56,14 @@ def load(
     fitting = [each for each in origins if world.limits.holds(pattern.extent.moved(*each))]
     if not fitting:
         placed = " where the file puts it" * (is_own_grid or world.is_plane)
-        remedy = "; give a larger --size, or shape= in Python" * (not world.is_plane)
+        remedy = advice(python="give a larger shape=", command="give a larger --size") * (
+            not world.is_plane
+        )
         raise InputError(
-            f"the {format_size(pattern.extent.shape)} pattern in {path} does not fit on {world}"
+            f"the {format_size(pattern.extent.shape)} pattern in {name} does not fit on {world}"
             f"{placed}{remedy}"
         )
-    pattern.check(world, str(path))
+    pattern.check(world, name)
 
     def fill(engine: Engine) -> None:
         engine.put_all(pattern.moved(*fitting[0]).pieces())
@@ -67,16 +75,19 @@ def load(
     return Start(world, fill, header.generation, comments=header.comments)
 
 
-def to_place(source: PathLike, world: World) -> tuple[Pattern, Rule | None]:
+def to_place(source: Source, world: World) -> tuple[Pattern, Rule | None]:
     """A file's cells for a board that has a rule already, and the rule that the file names."""
-    header, pattern, rule, _ = _read(path := as_path(source), world.rule, excuses=False)
+    header, pattern, rule, _ = _read(source, world.rule, excuses=False)
     if world.is_bounded and rule.background(header.generation):
-        raise InputError(f"{path} has a live background, under B0; load it, and place that board")
+        raise InputError(
+            f"{opening.name_of(source)} has a live background, under B0"
+            + advice(python="load it, and place that board")
+        )
     return pattern, rule if header.rule else None
 
 
 def _read(
-    path: Path, given: Rule | None, excuses: bool
+    source: Source, given: Rule | None, excuses: bool
 ) -> tuple[Header, Pattern, Rule, World | None]:
     """With the file's own rule and grid. `excuses` lets through a rule that cannot be run."""
 
@@ -91,32 +102,26 @@ def _read(
     def states_under(header: Header) -> int:
         return max(rule_of(header).states, (given or CONWAY).states)
 
+    name = opening.name_of(source)
     try:
-        text = _text(path)
-        if text is None:
-            pattern = Pattern.from_array(npy.read(path), (given or CONWAY).states)
-            grid = World(checked_shape(pattern.extent.shape), CONWAY, "torus")
-            return Header(pattern.extent.shape), pattern, CONWAY, grid
+        with explaining_os_errors("read", name), opening.opened(source) as file:
+            if opening.start_of(file).startswith(np.lib.format.MAGIC_PREFIX):
+                pattern = Pattern.from_array(_array_in(source, file), (given or CONWAY).states)
+                grid = World(checked_shape(pattern.extent.shape), CONWAY, "torus")
+                return Header(pattern.extent.shape), pattern, CONWAY, grid
+            if opening.start_of(file).startswith(pictures.SIGNATURES):
+                return *pictures.read(file), CONWAY, None
+            text = reading.read_text(file)
         header, pattern = reading.parse(text, states_under)
         header.comments, rule = reading.comments(text), rule_of(header)
         return header, pattern, rule, parse_grid((header.rule or "").partition(":")[2], rule)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{name}: {error}") from error
 
 
-def _text(path: Path) -> str | None:
-    """None for an array. A file comes before a built-in pattern of the same name."""
-    with explaining_os_errors("read", path):
-        if (is_folder(path) or not exists(path)) and (text := built_in(str(path))):
-            return text
-        if not exists(path) and str(path) == path.stem:
-            raise FileError(
-                f"cannot read {path}: no file or built-in pattern has that name; "
-                "`gpuca life --patterns` lists them"
-            )
-        with path.open("rb") as file:
-            is_array = file.peek().startswith(np.lib.format.MAGIC_PREFIX)
-            return None if is_array else reading.read_text(file, path)
+def _array_in(source: Source, file: BinaryIO) -> NDArray[Any]:
+    path = opening.path_of(source)
+    return npy.read(path if path and not isinstance(file, io.BytesIO) else file)
 
 
 def named_world(

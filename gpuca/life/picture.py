@@ -12,6 +12,7 @@ from gpuca.bits.sparse import Numbers
 from gpuca.devices import check_host_room
 from gpuca.life import looking
 from gpuca.life.engine import Engine
+from gpuca.life.files.pictures import description
 from gpuca.media import Header
 from gpuca.quantities import format_size
 from gpuca.region import STRIP_CELLS, Region
@@ -25,7 +26,10 @@ def visible(region: Region) -> Region:
 
 
 def grey_strips(picture: Picture, engine: Engine) -> tuple[Header, Iterator[Cells]]:
-    return Header(picture.shape, in_colour=False), strips(picture, engine)
+    scale = f"1/{picture.block[0]}" if picture.block[0] > 1 else str(picture.zoom)
+    return Header(picture.shape, in_colour=False, description=description(scale)), strips(
+        picture, engine
+    )
 
 
 def pixels(picture: Picture, engine: Engine) -> Cells:

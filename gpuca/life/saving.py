@@ -1,6 +1,7 @@
 """From a board to a file, in the format that its suffix names."""
 
 import gzip
+import io
 import math
 from collections import deque
 from collections.abc import Iterator
@@ -47,12 +48,8 @@ class Output:
             )
         if self._format == ".cells" and world.rule.states > 2:
             raise InputError(f"cannot write {path}: .cells holds only two states; use .rle")
-        holds_b0 = world.is_plane or (world.wraps and (self._is_whole or not world.is_bounded))
-        if self._format in _TEXT and world.rule.has_b0 and not holds_b0:
-            raise InputError(
-                f"cannot write {path}: a pattern file can hold a B0 rule only on a whole torus or "
-                "the unbounded plane; use .npy"
-            )
+        if self._format in _TEXT:
+            _check_fits_text(f"write {path}", world, self._is_whole)
 
     def _check(self, region: Region) -> None:
         size = math.prod(region.shape) * (self._format in (".npy", ".cells"))
@@ -60,10 +57,10 @@ class Output:
         if self._format in stills.SUFFIXES:
             self._picture = Picture.scaled(visible(region), self._scale)
 
-    def write(self, engine: Engine, seed: int | None) -> None:
+    def write(self, engine: Engine, seed: int | None, comments: str) -> None:
         if self._format in checkpoint.SUFFIXES:
             with checkpoint.writing(self._path, storing.KIND) as writer:
-                storing.store(writer, engine, seed)
+                storing.store(writer, engine, seed, comments)
             return
         region = self._region or engine.whole()
         self._check(region)
@@ -81,32 +78,57 @@ class Output:
             else:
                 zipped = self._is_zipped and gzip.GzipFile("", "wb", 6, file, mtime=0)
                 with zipped or nullcontext(file) as target:
-                    self._write_text(cast(BinaryIO, target), engine, region)
+                    _write_text(
+                        cast(BinaryIO, target), self._format, engine, self._region, comments
+                    )
 
-    def _write_text(self, file: BinaryIO, engine: Engine, region: Region) -> None:
-        world, (y, x), states = self._world, golly.middle(self._world), self._world.rule.states
-        rule = world.golly_rule if self._is_whole else str(world.rule)
-        header = Header(region.shape, rule, (region.top - y, region.left - x), engine.generation)
-        # A file holds differences from the background; a bounded board holds the cells themselves.
-        inverted = world.is_bounded and world.rule.background(engine.generation)
-        pieces = _inverted(engine, region) if inverted else engine.pieces(region)
-        pieces = (piece.moved(-region.top, -region.left) for piece in pieces)
-        if self._format == ".cells":
-            tiles = (
-                (looking.cells(engine, t) ^ inverted, t.right == region.right)
-                for t in region.tiles()
-            )
-            plain.write_cells(file, header, tiles)
-        elif self._format == ".rle":
-            rle_writer.write(file, header, pieces, states)
+
+def as_rle(engine: Engine, given: RegionLike, comments: str) -> str:
+    region = None if given is None else engine.world.region(given)
+    _check_fits_text("give RLE", engine.world, region in (None, engine.world.limits))
+    _write_text(file := io.BytesIO(), ".rle", engine, region, comments)
+    return file.getvalue().decode()
+
+
+def _check_fits_text(action: str, world: World, is_whole: bool) -> None:
+    holds_b0 = world.is_plane or (world.wraps and (is_whole or not world.is_bounded))
+    if world.rule.has_b0 and not holds_b0:
+        raise InputError(
+            f"cannot {action}: a pattern file can hold a B0 rule only on a whole torus or the "
+            "unbounded plane; save the whole board as .ckpt, which keeps its rule"
+        )
+
+
+def _write_text(
+    file: BinaryIO, kind: str, engine: Engine, part: Region | None, comments: str
+) -> None:
+    world, (y, x), states = engine.world, golly.middle(engine.world), engine.world.rule.states
+    region, rule = (
+        part or engine.whole(),
+        world.golly_rule if part in (None, world.limits) else str(world.rule),
+    )
+    header = Header(
+        region.shape, rule, (region.top - y, region.left - x), engine.generation, comments
+    )
+    # A file holds differences from the background; a bounded board holds the cells themselves.
+    inverted = world.is_bounded and world.rule.background(engine.generation)
+    pieces = _inverted(engine, region) if inverted else engine.pieces(region)
+    pieces = (piece.moved(-region.top, -region.left) for piece in pieces)
+    if kind == ".cells":
+        tiles = (
+            (looking.cells(engine, t) ^ inverted, t.right == region.right) for t in region.tiles()
+        )
+        plain.write_cells(file, header, tiles)
+    elif kind == ".rle":
+        rle_writer.write(file, header, pieces, states)
+    else:
+        squares = math.prod(region.shape) // (64 if states == 2 else 1)
+        leaves = squares if inverted else min(engine.population(), squares)
+        check_host_room("writing a macrocell file", macrocell_writer.BYTES_A_LEAF * leaves)
+        if engine.team.is_first:
+            macrocell_writer.write(file, header, pieces, states)
         else:
-            squares = math.prod(region.shape) // (64 if states == 2 else 1)
-            leaves = squares if inverted else min(engine.population(), squares)
-            check_host_room(f"writing {self._path}", macrocell_writer.BYTES_A_LEAF * leaves)
-            if engine.team.is_first:
-                macrocell_writer.write(file, header, pieces, states)
-            else:
-                deque(pieces, maxlen=0)  # it hands over its cells, and keeps none
+            deque(pieces, maxlen=0)  # it hands over its cells, and keeps none
 
 
 def unzipped(path: Path) -> Path:

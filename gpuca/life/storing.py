@@ -16,8 +16,9 @@ from gpuca.quantities import whole_number
 KIND = "life"
 
 
-def store(writer: checkpoint.Writer, engine: Engine, seed: int | None) -> None:
+def store(writer: checkpoint.Writer, engine: Engine, seed: int | None, comments: str) -> None:
     world = engine.world
+    writer.facts |= {"comments": comments} if comments else {}
     writer.facts |= {"rule": str(world.rule), "boundary": world.boundary, "shape": world.shape}
     writer.facts |= {"generation": engine.generation, "seed": seed}
     if world.is_bounded:
@@ -47,7 +48,7 @@ def stored_start(path: Path) -> Start:
             else:
                 engine.put_all(_piece(reader, name) for name in reader.names("places"))
 
-    return Start(world, fill, generation, seed)
+    return Start(world, fill, generation, seed, str(facts.get("comments", "")))
 
 
 def _piece(reader: checkpoint.Reader, name: str) -> Sparse:

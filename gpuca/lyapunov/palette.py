@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
-from gpuca.media.colour import Colours, from_oklab, hex_colour, light_of, to_oklab
+from gpuca.media.colour import Colours, from_oklab, hex_colour, is_rgb, light_of, to_oklab
 from gpuca.numerals import typed_number
 from gpuca.quantities import one_of, real_number
 
@@ -22,7 +22,8 @@ _MOST_STOPS = 1024
 _LARGEST_FITTED_SCALE = 1.5
 
 Stops = tuple[tuple[float, str], ...]
-StopsLike = str | Sequence[str | tuple[float, str]]
+Colour = str | Sequence[float]
+StopsLike = Colour | Sequence[Colour | tuple[float, Colour]] | NDArray[Any]
 
 
 @dataclass(frozen=True, init=False)
@@ -31,7 +32,7 @@ class Palette:
 
     `stable` and `chaotic` run from an exponent of 0, at position 0, to an infinite one at 1. Each
     is a list of (position, colour), a list of colours to space evenly, or either as text:
-    "0:10207A, 0.5:crimson, 1:white". Colours are blended in Oklab.
+    "0:10207A, 0.5:crimson, 1:white". A colour may be (red, green, blue). They are blended in Oklab.
     """
 
     stable: Stops
@@ -39,7 +40,7 @@ class Palette:
     escaped: str
 
     def __init__(
-        self, stable: StopsLike, chaotic: StopsLike = "000000", escaped: str = "808080"
+        self, stable: StopsLike, chaotic: StopsLike = "000000", escaped: Colour = "808080"
     ) -> None:
         object.__setattr__(self, "stable", _stops(stable))
         object.__setattr__(self, "chaotic", _stops(chaotic))
@@ -125,11 +126,15 @@ def _blend(stops: Stops, positions: Colours) -> Colours:
 
 
 def _stops(given: StopsLike) -> Stops:
-    entries = [_typed_stop(text) for text in _split(given)] if isinstance(given, str) else given
+    entries: Any = (
+        [_typed_stop(text) for text in _split(given)] if isinstance(given, str) else given
+    )
+    if is_rgb(given) or isinstance(given, np.ndarray):
+        entries = [given] if is_rgb(given) else list(np.atleast_1d(given))
     if not isinstance(entries, Sequence) or not 1 <= len(entries) <= _MOST_STOPS:
         raise InputError(f"give from 1 to {_MOST_STOPS} colour stops, not {given!r:.80}")
-    if all(isinstance(entry, str) for entry in entries):
-        entries = [(n / max(len(entries) - 1, 1), str(each)) for n, each in enumerate(entries)]
+    if all(isinstance(entry, str) or is_rgb(entry) for entry in entries):
+        entries = [(n / max(len(entries) - 1, 1), each) for n, each in enumerate(entries)]
     stops = []
     for entry in entries:
         if not isinstance(entry, tuple | list) or len(entry) != 2:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from string import ascii_letters, ascii_uppercase
 from typing import Any, TypedDict, Unpack
 
-from gpuca.errors import InputError
+from gpuca.errors import InputError, advice
 from gpuca.quantities import exactly, one_of, real_number, whole_number
 
 LONGEST_WORD = 1000
@@ -136,6 +136,7 @@ def _word(word: object, fixed: Mapping[str, float]) -> str:
         if (name := letter.upper()) not in ("A", "B", *fixed):
             raise InputError(
                 f"the letter {name} in the word has no value; A and B are the axes, and any other "
-                f'needs one, such as --fixed {name}=3.5 or fixed={{"{name}": 3.5}}'
+                "needs one"
+                + advice(python=f'give fixed={{"{name}": 3.5}}', command=f"add --fixed {name}=3.5")
             )
     return letters.upper()

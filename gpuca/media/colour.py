@@ -3,6 +3,8 @@
 import re
 import struct
 from functools import cache
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +39,27 @@ def srgb_profile() -> bytes:
     return profile[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + profile[36:]
 
 
+def is_rgb(given: object) -> bool:
+    """Perhaps with an alpha, as Matplotlib and Pillow give it."""
+    is_list = isinstance(given, tuple | list) or (isinstance(given, np.ndarray) and given.ndim == 1)
+    values: Any = given
+    return is_list and len(values) in (3, 4) and all(isinstance(each, Real) for each in values)
+
+
+def _from_rgb(values: NDArray[Any]) -> str:
+    shown, are_whole = tuple(values.tolist()), values.dtype.kind != "f"
+    if are_whole and values.max() == 1:
+        raise InputError(f"{shown} is ambiguous; write 255 or 1.0 for full strength")
+    levels = values * 255 if not are_whole and values.max() <= 1 else values
+    if not ((levels >= 0) & (levels <= 255)).all() or (levels[3:] != 255).any():
+        raise InputError(f"{shown} is not an opaque colour, from 0 to 255 or from 0.0 to 1.0")
+    return bytes(np.round(levels[:3]).astype(np.uint8)).hex().upper()
+
+
 def hex_colour(text: object) -> str:
-    """RRGGBB, from that, #RRGGBB, #RGB or a CSS name."""
+    """RRGGBB, from that, #RRGGBB, #RGB, a CSS name, or red, green and blue."""
+    if is_rgb(text):
+        return _from_rgb(np.asarray(text))
     name = text.strip() if isinstance(text, str) else ""
     if match := re.fullmatch("#?([0-9a-fA-F]{6})", name):
         return match[1].upper()

@@ -11,10 +11,12 @@ from numpy.typing import DTypeLike, NDArray
 from gpuca.errors import InputError
 
 
-def read(path: Path) -> NDArray[Any]:
-    """Mapped, so that it need not fit in memory."""
+def read(source: Path | BinaryIO) -> NDArray[Any]:
+    """A path is mapped, so that it need not fit in memory."""
     try:
-        return np.lib.format.open_memmap(path, "r")
+        if isinstance(source, Path):
+            return np.lib.format.open_memmap(source, "r")
+        return np.lib.format.read_array(source)
     except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise InputError(f"this .npy file does not hold an array of cells: {error}") from error
 

@@ -26,7 +26,7 @@ class BankTables:
     def rows(self) -> Rows:
         """By a genotype's number. Spare ones, and number 0, have size 0."""
         table: Rows = self._read(self.soup, "genotypes").view(GENOTYPE)
-        return table[: int(self._record["bank"]["genotypes_ever"]) + 1]
+        return _named_apart(table[: int(self._record["bank"]["genotypes_ever"]) + 1].copy())
 
     @cached_property
     def _genomes(self) -> Bytes:
@@ -71,6 +71,20 @@ class BankTables:
             bits=watch_text(int(row["bits"])),
             extracted=bool(row["bits"] & PERMANENT),
         )
+
+
+def _named_apart(rows: Rows) -> Rows:
+    """An extinct ancestor has given up its label. If that is in use again, it gets a new one."""
+    kept = np.flatnonzero(rows["size"])
+    sizes, labels = rows["size"][kept], rows["label"][kept]
+    has_given_up = (rows["population"][kept] == 0) & (rows["bits"][kept] & PERMANENT == 0)
+    order = np.lexsort((rows["identity"][kept], rows["origin"][kept], has_given_up, labels, sizes))
+    kept, sizes, labels = kept[order], sizes[order], labels[order]
+    later = 1 + np.flatnonzero((sizes[1:] == sizes[:-1]) & (labels[1:] == labels[:-1]))
+    highest = labels[sizes.searchsorted(sizes[later], "right") - 1]
+    earlier_of_its_size = np.arange(len(later)) - sizes[later].searchsorted(sizes[later])
+    rows["label"][kept[later]] = highest + 1 + earlier_of_its_size
+    return rows
 
 
 def daughters_of(records: Rows) -> list[Daughter | None]:

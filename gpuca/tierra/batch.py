@@ -22,7 +22,7 @@ from gpuca.tierra import placing, storing
 from gpuca.tierra.genebank import Genebank
 from gpuca.tierra.genome import Genome
 from gpuca.tierra.inspection import cells_of, genome_at, memory_of, memory_on
-from gpuca.tierra.parameters import STOCK, Given, is_list
+from gpuca.tierra.parameters import STOCK, Given, ReadOnly, is_list
 from gpuca.tierra.report import check_report
 from gpuca.tierra.runner import Runner, Snapshot
 from gpuca.tierra.saving import write_figures
@@ -149,17 +149,17 @@ class Tierra:
     @property
     def seeds(self) -> NDArray[np.uint64]:
         """Each soup's own seed. `seed=[seeds[i]]` runs soup i again by itself."""
-        return self._setup.seeds.copy()
+        return np.broadcast_to(self._setup.seeds, len(self))  # which cannot be written to
 
     @property
     def params(self) -> Mapping[str, NDArray[Any]]:
         """Every parameter that has an effect, with one value a soup."""
-        return dict(self._setup.parameters)
+        return ReadOnly(self._setup.parameters)
 
     @property
     def varied(self) -> Mapping[str, NDArray[Any]]:
         """Those of `params` that differ between soups."""
-        return self._setup.varied
+        return ReadOnly(self._setup.varied)
 
     @property
     def genebank(self) -> Genebank:

@@ -49,7 +49,7 @@ class Figures:
 
         row = self._counted(slice(None))
         row["RepInst"] = 10 * row["AvgSize"]
-        expected_cells = parameters["SoupSize"] // (4 * row["AvgSize"])
+        expected_cells = np.maximum(parameters["SoupSize"] // (4 * row["AvgSize"]), 1)
         self._set_rates(slice(None), row, row["RepInst"] * expected_cells)
         for name, column in row.items():
             self._rows[name][0] = column
@@ -131,7 +131,10 @@ class Figures:
             ("RateMovMut", "copy_errors", twice("GenPerMovMut") * size),
             ("RateFlaw", "flaws", twice("GenPerFlaw") * row["RepInst"]),
         ]:
-            records[counter]["rate"][soups] = row[name] = np.minimum(rate, NO_LIMIT).astype(int)
+            # 0 is never, so the highest rates must not be rounded down to it.
+            records[counter]["rate"][soups] = row[name] = np.clip(rate, rate > 0, NO_LIMIT).astype(
+                int
+            )
 
         records["average_size"][soups] = size
         size = size.astype(np.float32)

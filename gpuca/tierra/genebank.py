@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.errors import InputError
+from gpuca.errors import InputError, advice
 from gpuca.output import PathLike, as_path, checked_suffix
 from gpuca.quantities import one_of, whole_number
 from gpuca.scope import working
@@ -31,7 +31,12 @@ class Genebank:
         self._setup, self._runner = setup, runner
         self._banked = np.flatnonzero(setup.parameters["GeneBnker"]).tolist()
         if not self._banked:
-            raise InputError('there is no genebank; start with params={"GeneBnker": 1}')
+            raise InputError(
+                "there is no genebank"
+                + advice(
+                    python='start with params={"GeneBnker": 1}', command="start with --genebank"
+                )
+            )
 
     def genotypes(
         self,

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
+from string import ascii_letters
 from typing import Any, Protocol
 
-from gpuca.errors import InputError
+from gpuca.errors import InputError, explaining_os_errors
 from gpuca.output import PathLike, as_path, checked_suffix, replacing
 from gpuca.quantities import whole_number
 from gpuca.tierra.instructions import MNEMONICS, STOCK_ORDER, instruction_named
@@ -27,6 +28,9 @@ _BUILT_IN = {
 }
 BUILT_IN_NAMES = tuple(_BUILT_IN)
 _LONGEST_ALIGNED = 600
+# Comments, commas, and the offsets that `disassemble` puts first.
+_NOT_CODE = re.compile(r"[;#].*|,|^ *[0-9]+ +(?=[A-Za-z])", re.MULTILINE)
+_OUR_SIZE = "; instructions:"
 NO_PARENT = "0666god"
 """Tierra's name for the parent of a genome that was written by hand."""
 
@@ -42,7 +46,7 @@ class Genome:
     def __init__(
         self, code: str | Iterable[int | str], name: str = "", genetic: range | None = None
     ) -> None:
-        """`code` is opcodes or mnemonics, or mnemonics in one string."""
+        """`code` is opcodes or mnemonics, or text with mnemonics or our own files' `code`."""
         if isinstance(code, str) and re.fullmatch(r"\d{4}[a-z]{3}|.*\.tie", code):
             raise InputError(f"{code!r} is a name, not code; use Genome.load")
         if not isinstance(code, Iterable) or getattr(code, "ndim", 1) != 1:
@@ -124,9 +128,21 @@ def as_genome(given: GenomeLike) -> Genome:
 def _opcodes(code: str | Iterable[int | str]) -> bytes:
     if isinstance(code, bytes) and max(code, default=0) < len(MNEMONICS):
         return code  # a genebank gives thousands of these
+    if isinstance(code, str):
+        # As genotypes.csv and run.json have it. No mnemonic is so long.
+        if re.fullmatch("[a-zA-F]{9,}", word := code.strip()):
+            return bytes(map(ascii_letters.index, word))
+        if re.fullmatch("([01][0-9a-f]){5,}", word):
+            return bytes.fromhex(word)
+        code = [code]
     return bytes(
-        instruction_named(x) if isinstance(x, str) else whole_number(x, "an opcode", 0, 31)
-        for x in (code.replace(",", " ").split() if isinstance(code, str) else code)
+        opcode
+        for each in code
+        for opcode in (
+            map(instruction_named, _NOT_CODE.sub(" ", each).split())
+            if isinstance(each, str)
+            else [whole_number(each, "an opcode", 0, 31)]
+        )
     )
 
 
@@ -137,6 +153,7 @@ def write_tie(path: PathLike, genome: Genome, parent: str, records: list[str]) -
         "format: 3  bits: 0",
         f"genotype: {name}  genetic: {genetic.start},{len(genetic)}  parent genotype: {parent}",
         *records,
+        f"{_OUR_SIZE} {len(genome)}",
         "ploidy: 1  track: 0\n\nCODE\n\ntrack 0:\n",
         *(
             f"{mnemonic:8}; 000 {opcode:02x} {offset:3}"
@@ -167,11 +184,12 @@ def read_tie(path: Path, order: bytes = STOCK_ORDER) -> Genome:
     lines = numbered_lines(path)
     if not any(_starts_code(line) for _number, line in lines):
         raise InputError(f"{path} has no line that says CODE, so it is not a .tie file")
-    code, first, end = bytearray(), 0, 0
+    code, first, end, numbered = bytearray(), 0, 0, 0
     for number, line in lines:
         mnemonic, _, notes = (part.strip() for part in line.partition(";"))
         if not mnemonic or mnemonic.lower().startswith("track"):
             continue
+        numbered += notes.split()[2:3] == [str(numbered)] and numbered == len(code)
         with at_line(path, number):
             if mnemonic.lower() == "data":
                 code.append(order[_data_byte(notes)])
@@ -183,7 +201,25 @@ def read_tie(path: Path, order: bytes = STOCK_ORDER) -> Genome:
             end = len(code)
     if not end:
         raise InputError(f"{path} has no instructions after its CODE line")
+    _check_not_cut_off(path, len(code), numbered)
     return Genome(code, name_in_header(path) or path.stem, range(first, end))
+
+
+def _check_not_cut_off(path: Path, length: int, numbered: int) -> None:
+    """Headers are seldom kept up to date by hand, but an edit also upsets the lines' numbers."""
+    with explaining_os_errors("read", path):
+        content = path.read_bytes()
+    sizes = [int(a) + int(b) for a, b in re.findall(rb"genetic: *(\d{1,9}),(\d{1,9})", content)]
+    size = max(
+        [0, *sizes[:1], *map(int, re.findall(rb"%b (\d{1,9})" % _OUR_SIZE.encode(), content))]
+    )
+    ends_within_a_line = not content.rstrip(b" \t").endswith((b"\n", b"\r"))
+    is_unedited = numbered == length or (numbered == length - 1 and ends_within_a_line)
+    if is_unedited and numbered < size and (numbered or _OUR_SIZE.encode() in content):
+        raise InputError(
+            f"{path} has {numbered} whole instructions, but its header says {size}; if it is not "
+            "cut off, correct the header"
+        )
 
 
 def _data_byte(notes: str) -> int:

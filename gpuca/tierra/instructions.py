@@ -56,6 +56,11 @@ def instruction_named(mnemonic: str) -> int:
 def read_order(path: Path) -> bytes:
     """The order of an opcode.map, which must hold set 0 and start with the two nops."""
     order = bytearray()
+    # The entries of other sets may have other forms, so their names are looked at first.
+    for number, line in numbered_lines(path):
+        if named := re.match(r'\{[^"]*"\s*([^"]*?)\s*"', line):
+            with at_line(path, number):
+                instruction_named(named[1])
     for number, line in numbered_lines(path):
         with at_line(path, number):
             if line.startswith("{"):
@@ -69,7 +74,9 @@ def read_order(path: Path) -> bytes:
 
 def _read_entry(line: str, earlier: bytearray) -> int:
     if not (entry := _ENTRY.match(line)):
-        raise InputError('an entry looks like {0, 1, "incA", math, dec1d1s, "aa", ""}')
+        raise InputError(
+            f'{_ONLY_SET_0}, and an entry looks like {{0, 1, "incA", math, dec1d1s, "aa", ""}}'
+        )
     cost, mnemonic, registers, flags = entry.groups()
     code = instruction_named(mnemonic)
     expected = (1, _SET_0[code][2], "C" if MNEMONICS[code] == "divide" else "")

@@ -2,10 +2,11 @@
 
 import difflib
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -165,9 +166,26 @@ _WITHOUT_EFFECT = frozenset(
     )
     for name in group.split()
 )
+# The network version has many more, which are told by a word in their names.
+_OF_THE_NETWORK = re.compile("Ping|Net|IP|Port|Server|Apoc|Migr|Surf|Beagle|Bandw|Log$")
 
 STOCK = {name: each.stock for name, each in _PARAMETERS.items()}
 BUILT_IN = STOCK | {n: p.built_in for n, p in _PARAMETERS.items() if p.built_in is not None}
+
+
+class ReadOnly(dict[str, NDArray[Any]]):
+    """A batch's parameters. A change could have no effect, so it is refused."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__({name: np.broadcast_to(v, v.shape) for name, v in parameters.items()})
+
+    def _refuse(self, *_arguments: object, **_named: object) -> NoReturn:
+        raise InputError("a batch's parameters are fixed; start another with params={...}")
+
+    __setitem__ = __delitem__ = __ior__ = update = pop = popitem = clear = setdefault = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 def matters(name: object) -> bool:
@@ -178,6 +196,8 @@ def matters(name: object) -> bool:
         raise InputError("NumCells counts the lines of a soup_in's inoculum; give the inoculum")
     known = {each.lower(): each for each in (*_PARAMETERS, *_WITHOUT_EFFECT, "NumCells")}
     guesses = difflib.get_close_matches(str(name).lower(), known, 1)
+    if _OF_THE_NETWORK.search(str(name)) and not (guesses and known[guesses[0]] in _PARAMETERS):
+        return False
     guess = f"; did you mean {known[guesses[0]]}?" if guesses else ""
     raise InputError(f"Tierra has no parameter {name!r:.60}{guess}")
 

@@ -23,6 +23,7 @@ from gpuca.tierra.waves import Waves, body_sizes, check_room
 # Waves that take turns on a device each stay this long, so that moving them costs little.
 _MILLIONS_A_TURN = 50
 
+_LEAST_BYTES_AN_ADDRESS = 5
 _LEAST_EFFORT, _MOST_EFFORT = 1 << 12, 1 << 30
 
 Clocks = NDArray[np.int64]
@@ -36,6 +37,8 @@ class Snapshot(NamedTuple):
 
 class Runner:
     def __init__(self, setup: Setup, device: Device, snapshot: Snapshot | None = None) -> None:
+        # Even the records of a batch that is far too large take seconds to make.
+        check_room(device, _LEAST_BYTES_AN_ADDRESS * setup.parameters["SoupSize"])
         records, tables = empty_records(setup)
         if snapshot:  # its rules may point into other tables
             snapshot.records["rules"] = records["rules"]

@@ -98,7 +98,9 @@ def _given_or_drawn(seed: int | None) -> int:
 def _starts(
     lists: list[tuple[inocula.Item, ...]], parameters: Parameters
 ) -> tuple[list[Start], NDArray[np.intp]]:
-    columns = [parameters[name].tolist() for name in ("GenebankPath", "IMapFile", "SoupSize")]
+    given = [parameters[name] for name in ("GenebankPath", "IMapFile", "SoupSize")]
+    are_alike = len(lists) == 1 and not any(each.strides[0] for each in given)
+    columns = [each[: 1 if are_alike else None].tolist() for each in given]
     folder_at = cache(GenomeFolder)
     starts: dict[Start, int] = {}
 
@@ -111,4 +113,4 @@ def _starts(
     indices = [
         index(soup % len(lists), *row) for soup, row in enumerate(zip(*columns, strict=True))
     ]
-    return list(starts), np.array(indices)
+    return list(starts), np.resize(indices, len(given[0]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gpuca.errors import InputError, explaining_os_errors
+from gpuca.errors import InputError, advice, explaining_os_errors
 from gpuca.output import as_path
 from gpuca.paths import is_folder
 from gpuca.tierra.inoculum import Listed
@@ -35,7 +35,7 @@ class SoupIn:
 
 
 def read_soup_in(path: Path) -> SoupIn:
-    values, items, wanted = dict(BUILT_IN), list[Listed](), 1
+    values, items, wanted = dict(BUILT_IN), list[Listed](), 0
     for number, line in numbered_lines(path):
         if line.startswith(("#", ";")):
             continue
@@ -54,13 +54,17 @@ def read_soup_in(path: Path) -> SoupIn:
                     if name in _READ_AS_WHOLE and values[name] % 1:
                         raise InputError(
                             f"Tierra would read {name} = {text} as {int(values[name])}; write a "
-                            "whole number, or give the fraction with --set or params="
+                            "whole number"
+                            + advice(
+                                python="params= takes fractions", command="--set takes fractions"
+                            )
                         )
             elif items or _STARTS_INOCULUM.match(line):
                 _check_whole(line)
                 items.append(Listed(_ITEM.findall(line)[0], path, number))
             else:
                 raise InputError(f"expected `Name = value` or the inoculum, not {line[:40]!r}")
+    wanted = wanted or len(items)
     _check_count(path, items, wanted)
     values["GenebankPath"] = _genebank(path, values["GenebankPath"])
     return SoupIn(values, items[:wanted])

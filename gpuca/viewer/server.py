@@ -172,9 +172,7 @@ class Server:
 
 def _explained(error: Exception) -> str:
     if isinstance(error, Error):
-        # Remedies that are options or arguments do not apply here.
-        text = re.sub(r";[^;]*( --[a-z]|in Python)[^;]*$", "", str(error))
-        return re.sub(", not None$", "; its box is empty", text)
+        return re.sub(", not None$", "; its box is empty", str(error))
     if isinstance(error, MemoryError):
         return "out of memory; ask for less"
     logging.getLogger(__name__).error("A request failed", exc_info=error)

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any
 
 from gpuca import InputError
+from gpuca.errors import speaking_to
 from gpuca.quantities import one_of
 from gpuca.viewer.eca import ECAScene
 from gpuca.viewer.life import LifeScene
@@ -42,9 +43,10 @@ class Studio:
         """`task` gets the scene, which is made when it is first needed."""
 
         def on_scene() -> T:
-            if name not in self.scenes:
-                self.scenes[name] = SCENES[name](self._device, None)
-            return task(self.scenes[name])
+            with speaking_to("viewer"):
+                if name not in self.scenes:
+                    self.scenes[name] = SCENES[name](self._device, None)
+                return task(self.scenes[name])
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, on_scene)
 

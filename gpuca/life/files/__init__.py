@@ -30,6 +30,10 @@ class Header:
         y, x = self.position or (0, 0)
         return f"Pos={x},{y} Gen={self.generation}"
 
+    def comment_lines(self, mark: str) -> bytes:
+        lines = (f"{mark}{line}\n" for line in self.comments.splitlines())
+        return "".join(lines).encode(errors="replace")
+
     def read_place_and_time(self, line: str) -> None:
         facts = facts_of(line)
         if "pos" in facts:

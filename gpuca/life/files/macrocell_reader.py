@@ -43,6 +43,10 @@ def read(text: str) -> tuple[Header, Pattern]:
     if not text.rstrip(" \t").endswith("\n") and not body.rstrip()[-1:].isdigit():
         raise InputError("the last line is not a whole node; is the file cut off?")
     tree = _Tree([line.strip() for line in body.split("\n") if line.strip()])
+    if (ours := re.match(r"\[M2\] \(gpuca, level ([0-9]{1,2})", text)) and tree.levels[-1] < int(
+        ours[1]
+    ):
+        raise InputError("the last node is not the whole pattern; is the file cut off?")
     if is_history(header.rule):
         header.rule = as_life(header.rule)
         tree.children[tree.levels == 1] %= 2

@@ -18,13 +18,16 @@ _LINES_A_PIECE = 1 << 14
 
 def write(file: BinaryIO, header: Header, pieces: Iterable[Sparse], states: int) -> None:
     """The pieces' origin is at the header's position."""
-    file.write(f"[M2] (gpuca)\n#R {header.rule}\n#G {header.generation}\n".encode())
     top, left = header.position or (0, 0)
     cells = Sparse.joined(piece.moved(top - 1, left) for piece in pieces)
-    if not len(cells.keys):
-        return
     box = cells.extent()
     root = max(max(-box.top, -box.left, box.bottom, box.right) - 1, 8).bit_length() + 1
+    # The level tells a whole file from one that ends with a lesser node.
+    level = root if len(cells.keys) else 0
+    file.write(f"[M2] (gpuca, level {level})\n#R {header.rule}\n#G {header.generation}\n".encode())
+    file.write(header.comment_lines("#C "))
+    if not level:
+        return
     if states > 2:
         (y, x, values), lowest, written = cells.cells(), 0, 0
         nodes = values.astype(np.int64)

@@ -16,19 +16,24 @@ from gpuca.life.files import NUMBER, Header, facts_of, line_of, rule_in, too_lar
 from gpuca.life.files.runs import LINE, Runs
 from gpuca.life.pattern import Pattern
 from gpuca.life.world import REACH
+from gpuca.quantities import format_size
 
 ALIVE = "O*oXx"
 
 _CHUNK = 1 << 18
 _OUR_COMMENT = "!gpuca"
+_NAMED_BLOCK = re.compile(r"(?m)^[^\S\n]*#B[^\S\n].*\n(?:(?![^\S\n]*#[BE]\b).*\n)*+[^\S\n]*#E\b.*")
 _TO_STATES = bytes(chr(byte) in ALIVE for byte in range(256))
 
 
 def read_cells(text: str) -> tuple[Header, Pattern]:
     header, runs = Header(), Runs()
+    if len(text) > 1 and _OUR_COMMENT.startswith(text):
+        _check_not_cut_off(text, None)
     for line in values_of(_OUR_COMMENT, text)[:1]:
         header.read_place_and_time(line)
         header.rule = facts_of(line).get("rule")
+        _check_not_cut_off(text, facts_of(line).get("size"))
     is_comment = [line.lstrip().startswith(("!", "#")) for line in text.split("\n")]
     lines = _drawn(text, is_comment, ".cells (. O)")
     # Blank lines are rows, except those among the opening comments.
@@ -38,9 +43,29 @@ def read_cells(text: str) -> tuple[Header, Pattern]:
     return header, runs.pattern()
 
 
+def _check_not_cut_off(text: str, size: str | None) -> None:
+    """gpuca writes whole rows of one length. Not all its files say how many."""
+    drawn = re.sub(r"(?m)^\s*[!#].*", "", text[: 1 << 20] if size is None else text).split()
+    unfinished, width = len(text.rpartition("\n")[2].strip()), len(drawn[0]) if drawn else 0
+    rows = 0
+    if size is not None and (sides := re.fullmatch("([0-9]{1,18})x([0-9]{1,18})", size)):
+        width, rows = int(sides[1]), int(sides[2]) * bool(int(sides[1]))
+    if (
+        "\n" not in text
+        or len(drawn) < rows
+        or (0 < unfinished < width and len(drawn) <= (rows or len(drawn)))
+    ):
+        raise InputError(
+            f"the rows stop short; if the file is not cut off, delete its {_OUR_COMMENT} line's "
+            "Size, and end its last line"
+        )
+
+
 def write_cells(file: BinaryIO, header: Header, tiles: Iterable[tuple[Cells, bool]]) -> None:
     """Each tile comes with whether it ends its rows. Other programs skip the first line."""
-    file.write(f"{_OUR_COMMENT} {header.place_and_time} Rule={header.rule}\n".encode())
+    size = format_size(header.shape or (0, 0))
+    file.write(f"{_OUR_COMMENT} Size={size} {header.place_and_time} Rule={header.rule}\n".encode())
+    file.write(header.comment_lines("!"))
     for cells, ends_rows in tiles:
         symbols = cells * np.uint8(ord("O") - ord(".")) + np.uint8(ord("."))
         file.write(np.pad(symbols, ((0, 0), (0, int(ends_rows))), constant_values=ord("\n")).data)
@@ -48,6 +73,13 @@ def write_cells(file: BinaryIO, header: Header, tiles: Iterable[tuple[Cells, boo
 
 def read_life_105(text: str) -> tuple[Header, Pattern]:
     runs, corners, y, x = Runs(), [], 0, 0
+    if include := re.search(r"(?m)^[^\S\n]*#I(?![A-Za-z]{2})", text):
+        raise InputError(
+            f"{line_of(text, include.start())} includes another pattern, with XLife's #I; "
+            "save the whole as one block, or as RLE"
+        )
+    # XLife's named blocks count only where they are included.
+    text = _NAMED_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
     written = [line.strip() for line in text.split("\n")]
     lines = _drawn(text, [line.startswith("#") for line in written], "Life 1.05 (. *)")
     for number, (line, cells) in enumerate(zip(written, lines, strict=True), 1):

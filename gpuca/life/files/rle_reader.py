@@ -14,18 +14,25 @@ _HEADER = re.compile(
     r"x ?= ?([0-9]{1,18}) ?,? ?y ?= ?([0-9]{1,18}) ?,? ?(?:rule ?= ?([^#$!]*?))?[ ,]*(#.*)?",
     re.IGNORECASE,
 )
+# LifeViewer's place on the screen, and the like. None of them changes the cells.
+_OTHER_KEYS = re.compile(
+    r",? ?\b(?:h|v|skip|fps|color|colors|alpha|beta|gamma) ?= ?[^\s,=]+", re.IGNORECASE
+)
+_OF_MARKED_CELLS = re.compile(r"(.+?)\s*(?:history|super)\s*", re.IGNORECASE)
 _LONGEST_HEADER = 4096
 _PREAMBLE = re.compile(r"(?:\s++|#.*+|[xXyY][^\S\n]*+=.*+)*+")
 _TWO_STATES = dict.fromkeys("bB.", 0) | dict.fromkeys("oOxyzA*", 1)
 
 
 def is_history(rule: str | None) -> bool:
-    return (rule or "").partition(":")[0].strip().lower() == "lifehistory"
+    """Or Super. Their odd states are alive, and the rest are marks."""
+    return bool(_OF_MARKED_CELLS.fullmatch((rule or "").partition(":")[0]))
 
 
 def as_life(rule: str | None) -> str:
-    """On the same grid."""
-    return "Life" + "".join((rule or "").partition(":")[1:])
+    """The two-state rule, on the same grid."""
+    name, *grid = (rule or "").partition(":")
+    return _OF_MARKED_CELLS.sub(r"\1", name) + "".join(grid)
 
 
 def read(text: str, states_under: Callable[[Header], int]) -> tuple[Header, Pattern]:
@@ -41,9 +48,14 @@ def read(text: str, states_under: Callable[[Header], int]) -> tuple[Header, Patt
         return any(text.find(symbol, start, stop) >= 0 for symbol in symbols)
 
     if is_history(header.rule):
-        header.rule = as_life(header.rule)
-        odd = {letter: state % 2 for letter, state in LETTERS.items() if state <= 6}
-        decoder = Decoder(odd | {"b": 0, "o": 1}, "", "a state of LifeHistory (. and A to F)")
+        is_super, header.rule = "super" in str(header.rule).lower(), as_life(header.rule)
+        odd = {letter: n % 2 for letter, n in LETTERS.items() if n <= 6 or is_super}
+        expected = (
+            "a state of a Super rule" if is_super else "a state of LifeHistory (. and A to F)"
+        )
+        decoder = Decoder(odd | {"b": 0, "o": 1}, "", expected)
+        if is_super:  # its last state, 25, is the only one with a prefix
+            text = text[:start] + text[start:stop].replace("pA", " A")
     elif states_under(header) > 2 or (has("B") and has("A.")):
         decoder = Decoder(LETTERS | {"b": 0, "o": 1}, PREFIXES, "a symbol of RLE (. A B pA $ !)")
     elif header.shape is None:
@@ -73,7 +85,8 @@ def _read_header(text: str) -> tuple[Header, int]:
         header.read_place_and_time(facts[:_LONGEST_HEADER])
     header.rule = rule_in(preamble, "#r")
     for line in list(re.finditer(r"^[^\S\n]*+[xXyY].*", preamble, re.MULTILINE))[-1:]:
-        if not (match := _HEADER.fullmatch(" ".join(line[0][:_LONGEST_HEADER].split()))):
+        written = _OTHER_KEYS.sub("", " ".join(line[0][:_LONGEST_HEADER].split()))
+        if not (match := _HEADER.fullmatch(written)):
             raise InputError(
                 f"{line_of(text, line.start())} should read like x = 3, y = 3, rule = B3/S23, "
                 f"not {line[0].strip()[:80]!r}"

@@ -18,6 +18,7 @@ def write(file: BinaryIO, header: Header, pieces: Iterable[Sparse], states: int)
     """The pieces come in reading order, and their origin is at the header's position."""
     rows, columns = header.shape or (0, 0)
     file.write(f"#CXRLE {header.place_and_time}\n".encode())
+    file.write(header.comment_lines("#C "))
     file.write(f"x = {columns}, y = {rows}, rule = {header.rule}\n".encode())
     symbols = _symbols(states)
     cursor, separator = (0, 0), b""
