@@ -53,6 +53,8 @@ def said(arguments, **options):
         "FALSE,TRUE,TRUE\nTRUE,TRUE,FALSE\nFALSE,TRUE,FALSE\n",
         ",0,1,2\n0,0,1,1\n1,1,1,0\n2,0,1,0\n",
         "0,1,2\n0,1,1\n1,1,0\n0,1,0\n",
+        "My board of 5 cells,,\nleft,middle,right\n0,1,1\n1,1,0\n0,1,0\n",
+        "```csv\n0,1,1\n1,1,0\n0,1,0\n```\n",
         "011\n110\n010\n",
         "[[0 1 1]\n [1 1 0]\n [0 1 0]]\n",
         "[[0, 1, 1],\n [1, 1, 0],\n [0, 1, 0]]\n",
@@ -79,6 +81,8 @@ def test_a_grid_from_savetxt(options, seed):
     ("text", "cause"),
     [
         ("0 1\n1 1\n1 0\n", "grid or coordinates"),
+        ("#DIV/0!,1,1\n1,1,0\n", "line 1 has the spreadsheet error"),
+        ("oops,1,1\n1,1,0\n", "'oops' to a number"),
         ("0,1,1\n1,1\n", "not a whole grid"),
         ("0,1,1\n1,0.5,0\n", "row 2, column 2 is 0.5"),
         ("x = 0, y = 0\n!\n#C [[ GRID PASTE 2o$2o! 3 3 ]]\n", "LifeViewer script"),

@@ -8,18 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
-from gpuca.life.files import Header
+from gpuca.life.files import Header, line_of
 from gpuca.life.pattern import Pattern
 
-_ROW = re.compile(r"""sep=.|(?:[-+0-9.,;'"\s\[\]]|(?<=[0-9])e|true|false)+""", re.IGNORECASE)
+_SEARCHED = 1 << 12  # characters
+_ROW = re.compile(r"""(?:[-+0-9.,;'"\s\[\]]|(?<=[0-9])e|true|false)+""", re.IGNORECASE)
+_THREE_CELLS = re.compile(r"(?m)^[01]([,;\t])[01]\1[01]")
+# Lines in which no field is a number: a title, the names of columns, or a fence of backticks.
+_TITLES = re.compile(
+    r"\A(?:\s*+(?!.*(?:^|[,;\t]) *[0-9]+ *(?:[,;\t]|$))[a-z`].*\n)++", re.MULTILINE
+)
+_ERROR_IN_A_CELL = re.compile(r"#(?:N/A|[A-Z]{3,5}(?:/0)?[!?])")
 
 
-def starts_one(line: str) -> bool:
-    """A row of only dots, or with the `e` of a number that has been cut short, is not."""
-    return bool(_ROW.fullmatch(line) and re.search("[0-9,;]|true|false|sep", line, re.IGNORECASE))
+def is_one(text: str, first_line: str) -> bool:
+    """A row of only dots is not, and nor is anything with the marks of RLE."""
+    is_row = _ROW.fullmatch(first_line) and re.search("(?i)[0-9,;]|true|false", first_line)
+    is_headed = first_line.startswith("sep=") or _THREE_CELLS.search(text, 0, _SEARCHED)
+    return bool(is_row or is_headed) and not re.search(r"(?m)^(?!#).*(?:[$]|[bo]!|[xX] *=)", text)
 
 
 def read(text: str, states: int) -> tuple[Header, Pattern]:
+    if error := _ERROR_IN_A_CELL.search(text):
+        raise InputError(f"{line_of(text, error.start())} has the spreadsheet error {error[0]}")
     table = _without_labels(_table(text), states)
     if table.shape[1] == 2:
         raise InputError(
@@ -39,7 +50,9 @@ def read(text: str, states: int) -> tuple[Header, Pattern]:
 def _table(text: str) -> NDArray[Any]:
     """An empty cell is NaN."""
     text = re.sub(r"""\Asep=.\n|#.*|["'\[]|\],?""", "", text.lower())
-    text = text.replace("true", "1").replace("false", "0")
+    text = _TITLES.sub("", text.replace("true", "1").replace("false", "0")).replace("`", "")
+    if "nan" in text:
+        raise InputError("a grid holds states, but this one has NaN")
     if separator := next((each for each in ";\t," if each in text), None):
         if separator != ",":
             text = text.replace(",", ".")  # a decimal comma

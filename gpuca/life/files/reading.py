@@ -51,7 +51,7 @@ def parse(text: str, states_under: Callable[[Header], int]) -> tuple[Header, Pat
     if reader := _reader_of_lines(text, comments, data):
         check_host_room("reading so many lines", _BYTES_A_LINE * text.count("\n"))
         return reader(text)
-    if grid.starts_one(data) and not re.search("[$!=]", text[first.end(1) :]):
+    if grid.is_one(text, data):
         check_host_room("reading that grid", 8 * COPIES * len(text))
         return grid.read(text, states_under(Header()))
     if comments.lstrip().startswith("!"):
