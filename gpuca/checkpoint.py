@@ -23,13 +23,13 @@ from gpuca.errors import CapacityError, DeviceError, InputError, explaining_os_e
 from gpuca.output import check_writable, replacing
 from gpuca.paths import is_file
 from gpuca.scope import scope
+from gpuca.stored_job import FACTS
 
 FORMAT = 1
 SUFFIXES = (".ckpt", ".npz")
 PART_BYTES = 1 << 23
 """About how much one array holds, so that the host never holds much."""
 
-_FACTS = "gpuca.json"
 _ZIP = b"PK\x03\x04"
 _MOST_WAITING = 3
 _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, TokenError, SyntaxError)
@@ -61,7 +61,7 @@ class Writer:
             self._wait(0)
             facts = {"format": FORMAT, "kind": kind, "arrays": len(self._archive.namelist())}
             # Named in this way it gets no date, so equal states give equal files.
-            self._archive.writestr(zipfile.ZipInfo(_FACTS), json.dumps(facts | self.facts))
+            self._archive.writestr(zipfile.ZipInfo(FACTS), json.dumps(facts | self.facts))
             self._await_disk()
 
     def close(self) -> None:
@@ -95,11 +95,9 @@ class Writer:
 def writing(path: Path, kind: str, is_its_job: bool = False) -> Iterator[Writer]:
     """An earlier file stays whole until this one is on the disk."""
     check_writable(path)
-    if not is_its_job:
-        finished_job_in(path)
     team = scope().team
     with (
-        replacing(path, durable=True) as file,
+        replacing(path, durable=True, is_its_job=is_its_job) as file,
         closing(Writer(file if team.is_first else None)) as writer,
     ):
         yield writer
@@ -118,29 +116,15 @@ def is_checkpoint(path: Path) -> bool:
 def is_some_other_zip(path: Path) -> bool:
     try:
         with explaining_os_errors("read", path), zipfile.ZipFile(path) as archive:
-            return _FACTS not in archive.namelist()
+            return FACTS not in archive.namelist()
     except _FAULTS:
         return False
-
-
-def finished_job_in(path: Path) -> dict[str, Any] | None:
-    """Of a file that is about to be replaced. An unfinished job is refused."""
-    if not is_checkpoint(path):
-        return None
-    try:
-        with reading(path) as reader:
-            job: dict[str, Any] | None = reader.facts.get("job")
-    except InputError:
-        return None
-    if job and not job["finished"]:
-        raise InputError(f"{path} holds an unfinished job; `gpuca resume {path}`, or delete it")
-    return job
 
 
 class Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        self.facts: dict[str, Any] = json.loads(archive.read(_FACTS))
+        self.facts: dict[str, Any] = json.loads(archive.read(FACTS))
 
     def names(self, folder: str) -> list[str]:
         """Of the arrays in a folder, without the folder's own."""
@@ -161,7 +145,7 @@ def reading(path: Path, kind: str | None = None) -> Iterator[Reader]:
             raise InputError(f"{path} is not a checkpoint")
         try:
             with zipfile.ZipFile(file) as archive:
-                if _FACTS not in archive.namelist():
+                if FACTS not in archive.namelist():
                     raise InputError(
                         f"{path} is a zip archive, but is not a checkpoint or is damaged"
                     )

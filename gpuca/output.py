@@ -1,5 +1,6 @@
 """Writing a file whole or not at all."""
 
+import itertools
 import os
 import shutil
 import zlib
@@ -12,10 +13,12 @@ from gpuca.errors import InputError, explaining_os_errors
 from gpuca.paths import exists, is_file, is_folder
 from gpuca.quantities import either, format_bytes
 from gpuca.scope import scope
+from gpuca.stored_job import finished_job_in
 
 PathLike = str | os.PathLike[str]
 
 _LONGEST_NAME = 240  # bytes, which leaves room for a suffix
+_IN_USE = "another job is writing that file"
 
 
 def as_path(path: PathLike) -> Path:
@@ -41,6 +44,8 @@ def check_writable(path: Path, size: int = 0) -> None:
             raise OSError("a folder or a special file has that name")
         if not os.access(folder, os.W_OK) or (exists(target) and not os.access(target, os.W_OK)):
             raise OSError("permission denied")
+        if scope().team.is_first and is_being_written(target):
+            raise OSError(_IN_USE)
         if size > (free := shutil.disk_usage(folder).free):
             raise OSError(f"it needs {format_bytes(size)}, and the disk has {format_bytes(free)}")
 
@@ -53,11 +58,20 @@ def hidden_beside(target: Path, suffix: str) -> Path:
     return target.with_name(f".{os.fsdecode(name)}.{suffix}")
 
 
+def is_being_written(target: Path) -> bool:
+    """Not if what is there was left by a process that has gone."""
+    try:
+        with hidden_beside(target, "part").open("r+b") as file:
+            return not _lock(file)
+    except OSError:
+        return False
+
+
 @contextmanager
-def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: Path, durable: bool = False, is_its_job: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error.
 
-    A `durable` one is on the disk by then.
+    A `durable` one is on the disk by then. Only its own job may replace an unfinished checkpoint.
     """
     if not scope().team.is_first:
         with Path(os.devnull).open("wb") as nowhere:
@@ -66,19 +80,39 @@ def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     partial = hidden_beside(target, "part")
     with explaining_os_errors("write", path), ExitStack() as stack:
+        if (existed := exists(target)) and not is_its_job:
+            finished_job_in(path)
+        if is_being_written(target):
+            raise OSError(_IN_USE)
         partial.unlink(missing_ok=True)
         with partial.open("xb") as file:
+            _lock(file)
             own = os.fstat(file.fileno())
             stack.callback(lambda: partial.unlink() if _is_still(partial, own) else None)
-            if exists(target):
+            if existed:
                 shutil.copymode(target, partial)
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         if not _is_still(partial, own):
-            raise OSError("another job has begun to write that file")
+            raise OSError(_IN_USE)
+        if exists(target) and not existed:
+            names = (target.with_stem(f"{target.stem}-{n}") for n in itertools.count(2))
+            partial.replace(other := next(name for name in names if not exists(name)))
+            raise OSError(f"another file has taken that name meanwhile, so this is {other.name}")
         partial.replace(target)
+
+
+def _lock(file: BinaryIO) -> bool:
+    """Until it is closed. False only if another holds it, since not every system has locks."""
+    try:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (ImportError, OSError) as error:
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def _is_still(path: Path, file: os.stat_result) -> bool:

@@ -7,7 +7,7 @@ from tests import processes
 # A part may import only from the layers before its own.
 LAYERS = [
     {"errors", "numerals", "paths", "version"},
-    {"team", "journal"},
+    {"team", "journal", "stored_job"},
     {"scope"},
     {"quantities", "split_mix", "interrupts", "settling"},
     {"pacing", "output", "measuring", "region"},

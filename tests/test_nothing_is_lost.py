@@ -123,12 +123,16 @@ def test_saving_replaces_no_unfinished_job(monkeypatch):
         with pytest.raises(gpuca.InputError, match="unfinished job"):
             each.save("job.ckpt")
     assert everything() == before
+    Path("job.ckpt").rename("job.npy")
+    with pytest.raises(gpuca.InputError, match="unfinished job"):
+        Life([[1]]).save("job.npy")
 
 
 def test_a_finished_job_is_replaced_only_by_the_same_command():
     assert [run("life glider -g 4 --checkpoint job").exit_code for _ in range(2)] == [0, 0]
     assert "the end of another job" in run("life acorn --checkpoint job").stderr
     assert Life.load("job").population == 5
+    assert [run("life --size 9 --checkpoint drawn").exit_code for _ in range(2)] == [0, 1]
 
 
 def test_a_tierra_run_replaces_another_only_if_told_to(monkeypatch):
@@ -139,6 +143,33 @@ def test_a_tierra_run_replaces_another_only_if_told_to(monkeypatch):
     assert everything("R") == finished
     assert "will replace the results in R" in run("tierra -i 5 -o R --replace").stderr
     assert json.loads(Path("R/run.json").read_text())["instructions"] == 5
+
+
+def test_a_genebank_alone_counts_as_results():
+    run("tierra -i 9 --genebank -o R")
+    for path in Path("R").glob("*.*"):
+        path.unlink()
+    assert "add --replace" in run("tierra -i 9 --genebank -o R").stderr
+
+
+@pytest.mark.parametrize("option", ["", "--replace"])
+def test_a_job_replaces_nothing_that_came_while_it_was_stopped(option, monkeypatch):
+    stopped(f"tierra --seed 1 -i 99k -o R --checkpoint job {option}", monkeypatch)
+    run("tierra --seed 1 -i 9 -o R")
+    assert "another run's results" in run("resume job").stderr
+
+
+def test_replace_still_holds_when_the_job_is_resumed(monkeypatch):
+    run("tierra --seed 2 -i 9 -o R")
+    stopped("tierra --seed 1 -i 99k -o R --checkpoint job --replace", monkeypatch)
+    assert run("resume job").exit_code == 0
+
+
+@pytest.mark.parametrize("arguments", ["--help", "life --patterns"])
+def test_help_that_cannot_be_printed_is_an_error(arguments):
+    with Path("/dev/full").open("w") as full, started(arguments, stdout=full) as process:
+        assert process.stderr.read().startswith("Error: cannot write to standard output")
+    assert process.returncode == 1
 
 
 def test_runs_that_stop_short_do_not_replace_each_other(monkeypatch):
@@ -248,14 +279,32 @@ def test_resuming_clears_what_a_killed_job_left(tmp_path):
     assert sorted(os.listdir()) == ["a.csv", "b.csv", "job"]  # noqa: PTH208
 
 
-@pytest.mark.parametrize("name", ["a", "n" * 255])
-def test_of_two_writers_of_one_file_the_later_wins_whole(name):
-    def write_both():
-        with replacing(Path(name)) as first:
-            first.write(b"first")
-            with replacing(Path(name)) as second:
-                second.write(b"second")
+@pytest.mark.parametrize("name", ["a.rle", "n" * 251 + ".rle"])
+def test_a_second_writer_of_one_file_is_refused_at_once(name):
+    with replacing(Path(name)) as first:
+        first.write(b"first")
+        with pytest.raises(gpuca.FileError, match="another job is writing"):
+            Life([[1]]).save(name)
+    assert everything() == {name: b"first"}
 
-    with pytest.raises(gpuca.FileError, match="another job"):
-        write_both()
-    assert everything() == {name: b"second"}
+
+def test_an_automatic_name_is_not_one_that_is_being_written():
+    with replacing(Path("AB.png")):
+        assert "AB-2.png" in run("lyapunov AB --size 9").stdout
+
+
+def test_a_file_that_appears_meanwhile_is_kept_too():
+    with pytest.raises(gpuca.FileError, match=r"so this is a-2\.png"):
+        gpuca.Lyapunov().save(
+            "a.png", 9, progress=lambda done: done and Path("a.png").write_text("mine")
+        )
+    assert Path("a.png").read_text() == "mine"
+    assert gpuca.Lyapunov.load("a-2.png").view.word == "AB"
+
+
+def test_a_pipe_is_read_once_for_several_runs():
+    with started(
+        "life /dev/stdin -g 4 -o a.csv -o b.csv --checkpoint job", stdin=subprocess.PIPE
+    ) as process:
+        process.communicate("3o!")
+    assert Path("a.csv").read_text() == Path("b.csv").read_text() != ""

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from gpuca import ECA, Genome, InputError, Life, Palette, Tierra
+from gpuca import ECA, Genome, InputError, Life, Lyapunov, Palette, Tierra
 from gpuca.cli import main
 from tests import naive, soups
 
@@ -58,6 +58,10 @@ def said(arguments, **options):
         "011\n110\n010\n",
         "[[0 1 1]\n [1 1 0]\n [0 1 0]]\n",
         "[[0, 1, 1],\n [1, 1, 0],\n [0, 1, 0]]\n",
+        "[[0,1,1],[1,1,0],[0,1,0]]\n",
+        "row,a,b,c\n0,0,1,1\n1,1,1,0\n2,0,1,0\n",
+        "#A\n#B unused\n9 9\n#E\n1 0\n2 0\n0 1\n1 1\n1 2\n",
+        'x = 3, y = 3\nb2o$2o$bo!\n[[ LABEL 0 0 4 "COPY AND PASTE THIS" ]]',
         "xp0_271",
     ],
 )
@@ -88,6 +92,14 @@ def test_a_grid_from_savetxt(options, seed):
         ("x = 0, y = 0\n!\n#C [[ GRID PASTE 2o$2o! 3 3 ]]\n", "LifeViewer script"),
         ("#Life 1.05\n#B a\n**\n#E\n#P 0 0\n*\n#I :a 5 5\n", "includes another"),
         ("yl144_1_16_afb5f3db909e60548f086e22ee3353ac", "only the apgcode of"),
+        (",0,1\n0,1,1\n1,1,0\n", "cells or row numbers"),
+        ("row,a,b,c\n0,0,1,1\n1,1,1,0\n", "cells or row numbers"),
+        ("x,y,state\n1,0,1\n0,1,1\n1,1,1\n", "coordinates or crosses"),
+        ("###,1,1\n1,1,0\n", "spreadsheet error"),
+        ("1\n\n1\n1\n", "so few columns"),
+        ("#A\n#I glider 5 5\n2 3\n2 4\n", "includes another"),
+        ('x = 0, y = 0\n!\n[[ LABEL 0 0 4 "a [b]" PASTE 3o! 5 5 ]]', "LifeViewer script"),
+        ("> x = 1, y = 1\n> o!\nMine:\nx = 2, y = 1\n2o!\n", "line 4 starts a second"),
         ("xs6_33", "the code has 4"),
     ],
 )
@@ -164,6 +176,8 @@ def test_our_own_pictures(name):
     ("pixels", "cause"),
     [
         (R * 255, "either colour"),
+        (np.full((9, 9), 255), "one colour"),
+        (np.pad(R.repeat(10, 0).repeat(10, 1) * 255, 1), "seems to be magnified"),
         (R * 99 + np.eye(3), "two colours"),
         (np.pad(np.full((2, 2), 255), 2), "1 pixel wide or 2"),
     ],
@@ -227,6 +241,12 @@ def test_a_genome_with_comments():
     assert Genome(soups.ANCESTOR.disassemble()).code == soups.ANCESTOR.code
 
 
+@pytest.mark.parametrize("text", ["hyperparasite", "incAincBincC", "1 nop0 nop1"])
+def test_a_word_is_not_taken_for_code(text):
+    with pytest.raises(InputError, match="no instruction"):
+        Genome(text)
+
+
 def test_a_soup_in_with_no_count_keeps_every_genome():
     Path("soup_in").write_text("PingDatLog = 0\nGenebankPath = gb/\ncenter\n0080aaa\n0045aaa\n")
     assert [genome.name for _, genome in Tierra.load("soup_in").inoculum()] == [
@@ -263,6 +283,8 @@ def test_a_change_that_could_have_no_effect_is_refused():
     for mapping in batch.params, batch.varied:
         with pytest.raises(InputError, match="fixed"):
             mapping["GenPerFlaw"] = 1
+    with pytest.raises(AttributeError, match="no effect"):
+        Lyapunov().word = "AAB"
     for array in batch.params["GeneBnker"], batch.seeds:
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1

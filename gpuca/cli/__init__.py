@@ -43,8 +43,12 @@ class _Commands(click.Group):
             self.add_command(getattr(importlib.import_module(f"gpuca.cli.{name}"), name))
         return super().get_command(ctx, cmd_name)
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with forgiving_streams():
+            return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        with forgiving_streams(), as_one_job(), speaking_to("command"):
+        with as_one_job(), speaking_to("command"):
             try:
                 with _exiting_cleanly_on_signals():
                     return super().invoke(ctx)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from gpuca import paths
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.output import hidden_beside
 from gpuca.scope import scope
@@ -25,6 +26,8 @@ def _holding(lock: Path, claimed: Path) -> Iterator[None]:
     import filelock  # which a command with nothing to claim need not wait for
 
     with explaining_os_errors("write", claimed):
+        if not paths.is_folder(lock.parent):  # which filelock would make
+            raise OSError(f"there is no folder {lock.parent}; create it first")
         try:
             held = filelock.FileLock(lock, blocking=False).acquire()
         except filelock.Timeout:

@@ -32,6 +32,7 @@ from gpuca.eca.cycles import USUAL_LIMIT
 from gpuca.eca.diagram import as_text
 from gpuca.eca.entropy import checked_length
 from gpuca.eca.rows import columns_at
+from gpuca.eca.rule import refuse_a_table
 from gpuca.eca.saving import Output
 from gpuca.eca.start import WIDEST, Start, holds_rows
 from gpuca.errors import InputError, explaining_os_errors
@@ -110,6 +111,8 @@ def eca(
     gpuca eca 30 --boundary unbounded --generations 999999 --column centre
     """
     _check_options(outputs, region, scale, printed, column, cycle, limit)
+    if job.resumed is None:
+        refuse_a_table(rule)
     if generations is None:
         generations = _ATLAS_GENERATIONS if isinstance(rule, list) else _GENERATIONS
     generations = whole_number(generations, "generations", 0, MOST_GENERATIONS)

@@ -27,6 +27,7 @@ from gpuca.output import as_path, check_writable
 from gpuca.pacing import Report
 from gpuca.paths import exists, is_file
 from gpuca.scope import scope, working
+from gpuca.stored_job import finished_job_in
 from gpuca.team import Team, Total
 
 Store = Callable[[checkpoint.Writer], None]
@@ -80,8 +81,8 @@ class Job:
         """What has been settled so far, such as a drawn seed."""
         self._inputs: Inputs | None = None
         if path is not None:
-            check_writable(path)
             claim(path)
+            check_writable(path)
             self._inputs = Inputs(path, self.team)
         if self.resumed is not None and self._inputs is not None:
             with checkpoint.reading(self.resumed) as reader:
@@ -249,11 +250,14 @@ def _check_files(context: click.Context, path: Path | None, is_new: bool) -> Non
                 if path and os.path.realpath(path) == os.path.realpath(each):
                     raise InputError(f"--checkpoint would replace {each}; choose another name")
                 if name == "outputs":
-                    checkpoint.finished_job_in(each)
+                    finished_job_in(each)
     if path is None or not is_new:
         return
-    earlier = checkpoint.finished_job_in(path)
+    earlier = finished_job_in(path)
     if earlier is None and exists(path) and path.stat().st_size:
         raise InputError(f"{path} exists, and is not a job's checkpoint; choose another name")
-    if earlier is not None and earlier["arguments"] != context.meta[_ARGUMENTS]:
+    if earlier is None:
+        return
+    draws_a_seed = earlier.get("seed") is not None and context.params.get("seed") is None
+    if draws_a_seed or earlier["job"]["arguments"] != context.meta[_ARGUMENTS]:
         raise InputError(f"{path} holds the end of another job; choose another name, or delete it")

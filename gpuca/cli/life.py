@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -137,14 +137,14 @@ def life(
 
     @cache
     def piped() -> bytes:
-        return job.team.from_one(_read_standard_input)
+        return job.team.from_one(lambda: _read_once(cast(Path, pattern)))
 
     @cache
     def first_start() -> Start:
         drawn = {"seed": job.facts["seed"]} if job.facts.get("seed") and not pattern else {}
         source = pattern and (job.copy_of(pattern) or pattern)
         return _start(
-            _piped(piped()) if source == _STANDARD_INPUT else source,
+            _piped(piped(), source) if source and _is_a_stream(source) else source,
             size,
             given | drawn,
             bool(placed),
@@ -163,7 +163,7 @@ def life(
         for name, where in added:
             board.place(name, **where)
         if len(files.over_time) > 1:
-            if pattern == _STANDARD_INPUT and not job.copy_of(pattern):
+            if pattern and _is_a_stream(pattern) and not job.copy_of(pattern):
                 job.keep(pattern, piped())
             for name in filter(None, [pattern, *(name for name, _ in placed)]):
                 job.keep(name)
@@ -256,16 +256,20 @@ class _Files:
             board.save_animation(path, generations, self._every, *view, report)
 
 
-def _read_standard_input() -> bytes:
-    if not sys.stdin:
+def _is_a_stream(path: Path) -> bool:
+    return path == _STANDARD_INPUT or path.is_fifo() or path.is_char_device()
+
+
+def _read_once(path: Path) -> bytes:
+    if path == _STANDARD_INPUT and not sys.stdin:
         raise InputError("standard input is closed")
-    with explaining_os_errors("read", "standard input"):
-        return sys.stdin.buffer.read()
+    with explaining_os_errors("read", path):
+        return sys.stdin.buffer.read() if path == _STANDARD_INPUT else path.read_bytes()
 
 
-def _piped(content: bytes) -> io.BytesIO:
+def _piped(content: bytes, path: Path) -> io.BytesIO:
     file = io.BytesIO(content)
-    file.name = "standard input"
+    file.name = "standard input" if path == _STANDARD_INPUT else str(path)
     return file
 
 

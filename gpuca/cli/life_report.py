@@ -56,8 +56,8 @@ def as_sentences(results: dict[str, Any], world: World) -> str:
 def _repeat_sentence(repeat: dict[str, int] | None, world: World) -> str:
     if repeat is None and not world.is_bounded:
         return (
-            "It has not repeated. With no edges, a pattern that grows or sheds gliders never does; "
-            "on a board with a --size, every pattern does in the end"
+            "It has not repeated. With no edges, a pattern that grows or sheds gliders never does, "
+            "however long it runs; one that stays small may yet, and with a --size all do"
         )
     if repeat is None:
         return "It has not repeated; allow more with --generations"

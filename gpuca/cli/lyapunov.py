@@ -35,6 +35,7 @@ from gpuca.lyapunov.saving import Facts, Output, still
 from gpuca.lyapunov.sheet import Sheet
 from gpuca.lyapunov.zoom import USUAL_FPS, USUAL_FRAMES, Zoom
 from gpuca.media import animation, stills
+from gpuca.output import hidden_beside, is_being_written
 from gpuca.pacing import after
 from gpuca.paths import exists
 
@@ -120,6 +121,8 @@ def lyapunov(
         # While the job was stopped, another file may have taken its name.
         if earlier is None or not (is_done or job.team.from_one(lambda: not exists(Path(earlier)))):
             job.facts["name"] = new
+            if earlier and job.team.is_first and not is_being_written(Path(earlier)):
+                hidden_beside(Path(earlier), "part").unlink(missing_ok=True)
         outputs = (Path(job.facts["name"]),)
     sheet_words = (words or FOUNDING_WORDS) if sheet else ()
     works = _outputs(list(outputs), recipe, named_device(device), sheet_words, zoom)
@@ -178,7 +181,8 @@ def _new_path(name: str, recipe: Recipe, is_sheet: bool, is_zoom: bool) -> Path:
     for number in itertools.count(1):
         stem = name if number == 1 else f"{name}{number}" if is_sheet else f"{name}-{number}"
         starts = (stem + suffix, f"{stem}-") if is_sheet else (stem + suffix,)
-        if not any(each.startswith(start.lower()) for each in taken for start in starts):
+        is_taken = any(each.startswith(start.lower()) for each in taken for start in starts)
+        if not is_taken and not is_being_written(Path(stem + suffix)):
             break
     return Path(stem + suffix)
 

@@ -43,12 +43,16 @@ def forgiving_streams() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be in any encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     faults: list[OSError] = []
-    with (
-        redirect_stdout(sys.stdout and cast(TextIO, _Forgiving(sys.stdout, faults))),
-        redirect_stderr(sys.stderr and cast(TextIO, _Forgiving(sys.stderr, []))),
-    ):
-        yield
-    if faults and isinstance(faults[0], BrokenPipeError):  # its reader has seen enough
-        raise click.exceptions.Exit(1)
+    try:
+        with (
+            redirect_stdout(sys.stdout and cast(TextIO, _Forgiving(sys.stdout, faults))),
+            redirect_stderr(sys.stderr and cast(TextIO, _Forgiving(sys.stderr, []))),
+        ):
+            yield
+    except SystemExit as ending:
+        if ending.code or not faults:
+            raise
     if faults:
-        raise click.ClickException(f"cannot write to standard output: {faults[0].strerror}")
+        if not isinstance(faults[0], BrokenPipeError):  # whose reader has seen enough
+            click.echo(f"Error: cannot write to standard output: {faults[0].strerror}", err=True)
+        sys.exit(1)

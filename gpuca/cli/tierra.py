@@ -119,11 +119,14 @@ def tierra(
         batch = Tierra(*arguments, comm=job.team.comm)
     if output is not None and not job.should_write(output):
         output = None
-    if output is not None:
-        tierra_report.prepare(output, batch, report, replace, job.resumed is not None)
-
     alive, by_generation = batch.params["alive"].max(), batch.params["AliveGen"].any()
-    if endless := instructions is None and not alive:
+    endless = instructions is None and not alive
+    # An endless job writes its results whenever it stops, and any other only at its end.
+    job.facts.setdefault("writes", bool(endless or job.resumed))
+    if output is not None:
+        tierra_report.prepare(output, batch, report, replace, job)
+
+    if endless:
         click.echo(
             "Running until Ctrl-C, since alive is 0 and no --instructions is given.", err=True
         )
@@ -157,6 +160,7 @@ def tierra(
                 conclude(job.team.from_one(partial(tierra_report.partial_prefix, output)))
         raise
     if output is not None:
+        job.facts["writes"] = True
         job.conclude(0, batch.store, is_finished=False)
     conclude("")
     job.conclude(0, batch.store, is_finished=True)

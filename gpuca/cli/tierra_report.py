@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import gpuca
 from gpuca import Genotype, Tierra, checkpoint
 from gpuca.cli.claims import claim
+from gpuca.cli.job import Job
 from gpuca.errors import explaining_os_errors
 from gpuca.output import check_writable, replacing
 from gpuca.paths import exists
@@ -24,7 +26,7 @@ _THAT_TELL_A_RUN = ("seeds", "params", "varied", "inoculum")
 _MOST_NAMED = 10
 
 
-def prepare(folder: Path, batch: Tierra, report: bool, replace: bool, is_resumed: bool) -> None:
+def prepare(folder: Path, batch: Tierra, report: bool, replace: bool, job: Job) -> None:
     if folder.exists() and not folder.is_dir():
         raise click.ClickException(f"-o takes a folder, and {folder} is a file")
     if not folder.exists() and folder.suffix.lower() in (".csv", ".json", *checkpoint.SUFFIXES):
@@ -39,11 +41,7 @@ def prepare(folder: Path, batch: Tierra, report: bool, replace: bool, is_resumed
     with explaining_os_errors("create", folder):
         folder.mkdir(parents=True, exist_ok=True)
     claim(folder, is_folder=True)
-    if _holds_another_run(folder, batch, is_resumed):
-        if not replace:
-            remedy = "move them away" if is_resumed else "choose another, or add --replace"
-            raise click.ClickException(f"the folder {folder} holds another run's results; {remedy}")
-        click.echo(f"This run will replace the results in {folder}.", err=True)
+    _check_no_other_run(folder, batch, replace, job)
     for name in (*_FILES, *[_GENOTYPES] * has_bank):
         check_writable(folder / name)
     if has_bank and (folder / _GENOMES).is_file():
@@ -52,18 +50,41 @@ def prepare(folder: Path, batch: Tierra, report: bool, replace: bool, is_resumed
         check_report(folder / _REPORT)
 
 
-def _holds_another_run(folder: Path, batch: Tierra, is_resumed: bool) -> bool:
-    if not is_resumed:
-        return any(exists(folder / name) for name in (*_FILES, _GENOTYPES, _REPORT))
-    # A job that was stopped may have written its own, and only from an earlier point.
+def _check_no_other_run(folder: Path, batch: Tierra, replace: bool, job: Job) -> None:
+    """--replace covers only what was there when the job began."""
+    found = job.team.from_one(lambda: _results_in(folder))
+    if job.resumed is None:
+        job.facts["found"] = found if replace else None
+    if found is None or (job.facts.get("writes") and _is_from_earlier(folder, batch)):
+        return
+    if found != job.facts.get("found"):
+        remedy = "move them away" if job.resumed else "choose another, or add --replace"
+        raise click.ClickException(f"the folder {folder} holds another run's results; {remedy}")
+    click.echo(f"This run will replace the results in {folder}.", err=True)
+
+
+def _results_in(folder: Path) -> int | None:
+    """A checksum that tells them from others."""
+    with explaining_os_errors("read", folder):
+        files = [folder / name for name in (*_FILES, _GENOTYPES, _REPORT) if exists(folder / name)]
+        files += itertools.islice(folder.glob(f"{_GENOMES}/soup-*/*.tie"), 0 if files else 1)
+        sizes = repr([(path.name, path.stat().st_size) for path in files]).encode()
+        record = folder / _FILES[1]
+        return (
+            zlib.crc32(sizes + (record.read_bytes() if record in files else b"")) if files else None
+        )
+
+
+def _is_from_earlier(folder: Path, batch: Tierra) -> bool:
+    """Whether its results could be what these soups wrote, when their job was last stopped."""
     try:
         written, own = json.loads((folder / _FILES[1]).read_bytes()), _summary(batch, 0, 1)
         is_alike = all(written[name] == own[name] for name in _THAT_TELL_A_RUN)
-        return not is_alike or written["instructions"] > own["instructions"]
+        return is_alike and written["instructions"] <= own["instructions"]
     except FileNotFoundError:
-        return False
-    except (OSError, ValueError, LookupError, TypeError):
         return True
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
 
 
 def partial_prefix(folder: Path | None) -> str:

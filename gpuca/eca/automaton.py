@@ -27,6 +27,7 @@ from gpuca.eca.diagram import history_strips
 from gpuca.eca.engine import BOUNDARIES
 from gpuca.eca.populations import population_strips
 from gpuca.eca.rows import Rows
+from gpuca.eca.rule import refuse_a_table
 from gpuca.eca.saving import Output
 from gpuca.eca.start import RowsLike, Rules, Start
 from gpuca.errors import CapacityError, InputError, advice
@@ -58,6 +59,7 @@ class ECA(Exported):
         device: str | Device | None = None,
         comm: Communicator = None,
     ) -> None:
+        refuse_a_table(rule)
         self._begin(Start.from_cells(cells, rule, boundary), device, comm, is_on_cuda(cells))
 
     @classmethod
@@ -71,6 +73,7 @@ class ECA(Exported):
         comm: Communicator = None,
     ) -> Self:
         """One live cell, in column width // 2 of a ring; or, with no width, on an endless row."""
+        refuse_a_table(rule)
         boundary = boundary or ("unbounded" if width is None else "torus")
         if width is None and one_of(boundary, "the boundary", BOUNDARIES) != "unbounded":
             raise InputError(f"a row with a {boundary} boundary needs a width")
@@ -90,6 +93,7 @@ class ECA(Exported):
         comm: Communicator = None,
     ) -> Self:
         """A random row, or a batch of `starts`, the same on every device. See `seed`."""
+        refuse_a_table(rule)
         with working(Team(comm)):
             start = Start.random(width, density, seed, starts, rule, boundary)
         return cls.from_start(start, device, comm)

@@ -1,8 +1,9 @@
 """The 256 rules, and what is known about each."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
 
 from gpuca.errors import InputError, advice
 from gpuca.quantities import whole_number
@@ -17,10 +18,13 @@ _FAMILIES = {
 _BEHAVIOURS = {1: "uniform", 2: "periodic", 3: "chaotic", 4: "complex"}
 
 
-def refuse_a_table(given: Sequence[object]) -> None:
+def refuse_a_table(rule: object) -> None:
     """Eight 0s and 1s are a rule's table, which people write in both orders."""
-    digits = "".join(str(int(each) if isinstance(each, bool) else each) for each in given)
-    if len(given) == 8 and re.fullmatch("[01]{8}", digits):
+    given = rule.tolist() if isinstance(rule, np.ndarray) else rule
+    if not isinstance(given, str | list | tuple) or len(given) != 8:
+        return
+    if all(isinstance(each, str | Real) and each in (0, 1, "0", "1") for each in given):
+        digits = "".join(str(int(each)) for each in given)
         raise InputError(
             f"{digits} looks like a rule's table; give its number, which is {int(digits, 2)} if it "
             f"runs from 111 down to 000, and {int(digits[::-1], 2)} if it runs up"

@@ -14,7 +14,7 @@ from gpuca.bits.patterns import ArrayPattern
 from gpuca.devices import check_host_room
 from gpuca.devices.arrays import Array, as_array
 from gpuca.eca.engine import BOUNDARIES
-from gpuca.eca.rule import ElementaryRule, refuse_a_table, rule_number
+from gpuca.eca.rule import ElementaryRule, rule_number
 from gpuca.errors import InputError, advice
 from gpuca.quantities import given_or_drawn_seed, one_of, real_number, whole_number
 from gpuca.region import Region
@@ -75,7 +75,6 @@ class Start:
     ) -> Self:
         """With a `width`, the cells stand in the middle of a row that wide."""
         array = _as_array(cells)
-        _refuse_a_table(rule)
         *starts, given = array.shape
         plan = Plan.checked(rule, boundary, (*starts, given if width is None else width))
         if not 0 < given <= plan.width:
@@ -97,7 +96,6 @@ class Start:
         rule: Rules,
         boundary: str,
     ) -> Self:
-        _refuse_a_table(rule)
         plan = Plan.checked(rule, boundary, (width,) if starts is None else (starts, width))
         density, chosen = real_number(density, "density", 0, 1), given_or_drawn_seed(seed)
 
@@ -106,11 +104,6 @@ class Start:
             grid.fill_random(region, density, chosen, below=rows.start - top)
 
         return cls(plan, fill, chosen)
-
-
-def _refuse_a_table(rule: Rules) -> None:
-    if isinstance(given := rule.tolist() if isinstance(rule, np.ndarray) else rule, list | tuple):
-        refuse_a_table(given)
 
 
 def _rules(rule: Rules) -> NDArray[np.uint8]:

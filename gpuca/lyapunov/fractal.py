@@ -193,6 +193,11 @@ class Lyapunov:
         with working(self._team):
             Sheet(as_path(path), self._with(shape, options), self._device, words).write(progress)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ViewOptions.__annotations__ | PictureOptions.__annotations__:
+            raise AttributeError(f"setting {name} would have no effect; see `changed` and `render`")
+        super().__setattr__(name, value)
+
     def __getstate__(self) -> tuple[Recipe, str | None]:
         return self._recipe, self._device.name if self._device else None
 

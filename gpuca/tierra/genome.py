@@ -29,7 +29,10 @@ _BUILT_IN = {
 BUILT_IN_NAMES = tuple(_BUILT_IN)
 _LONGEST_ALIGNED = 600
 # Comments, commas, and the offsets that `disassemble` puts first.
-_NOT_CODE = re.compile(r"[;#].*|,|^ *[0-9]+ +(?=[A-Za-z])", re.MULTILINE)
+_NOT_CODE = re.compile(r"[;#].*|,|^ *[0-9]+ +(?=\w+ *$)", re.MULTILINE)
+# Unlike a word, it has two nops in a row or a capital.
+_OUR_CODE = re.compile("(?=.*(?:[ab]{2}|.[A-F]))[a-zA-F]{9,}")
+_RUN_TOGETHER = re.compile(f"(?:{'|'.join(MNEMONICS)})+")
 _OUR_SIZE = "; instructions:"
 NO_PARENT = "0666god"
 """Tierra's name for the parent of a genome that was written by hand."""
@@ -130,7 +133,7 @@ def _opcodes(code: str | Iterable[int | str]) -> bytes:
         return code  # a genebank gives thousands of these
     if isinstance(code, str):
         # As genotypes.csv and run.json have it. No mnemonic is so long.
-        if re.fullmatch("[a-zA-F]{9,}", word := code.strip()):
+        if _OUR_CODE.fullmatch(word := code.strip()) and not _RUN_TOGETHER.fullmatch(word):
             return bytes(map(ascii_letters.index, word))
         if re.fullmatch("([01][0-9a-f]){5,}", word):
             return bytes.fromhex(word)

@@ -167,7 +167,7 @@ _WITHOUT_EFFECT = frozenset(
     for name in group.split()
 )
 # The network version has many more, which are told by a word in their names.
-_OF_THE_NETWORK = re.compile("Ping|Net|IP|Port|Server|Apoc|Migr|Surf|Beagle|Bandw|Log$")
+_OF_THE_NETWORK = re.compile("(?:Ping|Net|IP|Port|Server|Apoc|Surf|Beagle|Bandwidth)(?![a-z])|Log$")
 
 STOCK = {name: each.stock for name, each in _PARAMETERS.items()}
 BUILT_IN = STOCK | {n: p.built_in for n, p in _PARAMETERS.items() if p.built_in is not None}
@@ -240,7 +240,13 @@ def checked(values: Mapping[str, Any], soups: int) -> Parameters:
     parameters = {}
     for name, value in values.items():
         check = _PARAMETERS[name].check
-        column = [check(each, name) for each in value] if is_list(value) else check(value, name)
+        if is_list(value):
+            # A sweep repeats a few objects many times, and each is checked once.
+            entries = list(value)
+            results = {key: check(each, name) for key, each in {id(e): e for e in entries}.items()}
+            column = [results[id(each)] for each in entries]
+        else:
+            column = check(value, name)
         parameters[name] = np.broadcast_to(column, soups)
     # Watch bits are kept in the genebank.
     parameters["GeneBnker"] = np.max([parameters[name] for name in ("GeneBnker", *WATCHES)], axis=0)

@@ -73,13 +73,7 @@ def write_cells(file: BinaryIO, header: Header, tiles: Iterable[tuple[Cells, boo
 
 def read_life_105(text: str) -> tuple[Header, Pattern]:
     runs, corners, y, x = Runs(), [], 0, 0
-    if include := re.search(r"(?m)^[^\S\n]*#I(?![A-Za-z]{2})", text):
-        raise InputError(
-            f"{line_of(text, include.start())} includes another pattern, with XLife's #I; "
-            "save the whole as one block, or as RLE"
-        )
-    # XLife's named blocks count only where they are included.
-    text = _NAMED_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
+    text = _without_named_blocks(text)
     written = [line.strip() for line in text.split("\n")]
     lines = _drawn(text, [line.startswith("#") for line in written], "Life 1.05 (. *)")
     for number, (line, cells) in enumerate(zip(written, lines, strict=True), 1):
@@ -95,13 +89,23 @@ def read_life_105(text: str) -> tuple[Header, Pattern]:
 
 
 def read_life_106(text: str) -> tuple[Header, Pattern]:
-    numbers = re.sub("#.*", "", text).replace(",", " ")
+    numbers = re.sub("#.*", "", _without_named_blocks(text)).replace(",", " ")
     good = re.match(rf"(?:\s*+{NUMBER}[^\S\n]++{NUMBER}[^\S\n]*+(?:\n|\Z))*+\s*+", numbers)
     if (stop := good.end()) < len(numbers):  # type: ignore[union-attr]
         raise InputError(f"{line_of(numbers, stop)} should hold an x and a y, as in -2 5")
     x, y = _within_reach(np.loadtxt(io.StringIO(f"0 0\n{numbers}"), np.int64, ndmin=2)[1:]).T
     cells = Sparse.from_cells(y, x, np.ones(len(x), np.uint8), 1)
     return _numbered_life_header(text), Pattern(cells.extent(), lambda: [cells])
+
+
+def _without_named_blocks(text: str) -> str:
+    if include := re.search(r"(?m)^[^\S\n]*#I(?![A-Za-z]{2})", text):
+        raise InputError(
+            f"{line_of(text, include.start())} includes another pattern, with XLife's #I; "
+            "save the whole as one block, or as RLE"
+        )
+    # XLife's named blocks count only where they are included.
+    return _NAMED_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
 
 
 def _numbered_life_header(text: str) -> Header:

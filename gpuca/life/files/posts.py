@@ -13,7 +13,7 @@ _HEADER_WITH_CELLS = re.compile(
     r"(.*?y\s*=\s*[0-9]++(?:\s*,?\s*rule\s*=\s*\S++)?+)\s+([0-9bo$.A-X ]*[$!].*)", re.IGNORECASE
 )
 # The commands of LifeViewer that change the cells.
-_SCRIPT = re.compile(r"\[\[[^\[\]]*?\b(PASTE|RANDOMI[SZ]E)\s")
+_SCRIPT = re.compile(r'\[\[(?:"[^"\n]*+"|[^\[\]"])*?\b(PASTE|RANDOMI[SZ]E)\b')
 
 
 def pattern_in(text: str) -> str:
@@ -26,6 +26,9 @@ def pattern_in(text: str) -> str:
     start = _COMMENT_LINE.sub(lambda line: " " * len(line[0]), text[:_SEARCHED])
     if not (header := _HEADER.search(start)) or re.match(r"\s*[0-9bo$\s]+!", start):
         return text
+    is_a_post = bool(start[: header.start()].strip())
+    if is_a_post and (second := _HEADER.search(start, header.end())):
+        raise InputError(f"{line_of(text, second.start())} starts a second pattern; give just one")
     *earlier, beside = text[: header.start()].split("\n")
     line, end, rest = text[header.start() :].partition("\n")
     if _QUOTED.match(beside):
