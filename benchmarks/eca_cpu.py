@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.processes import on_cores, time_command
 from gpuca import ECA
 from gpuca.bits.packing import pack, unpack
+from gpuca.core.timing import best_seconds, require_equal
 from gpuca.devices import open_device
-from gpuca.measuring import best_seconds, require_equal
 
 # Cells, and generations a call.
 ROWS = {"2^20": (2**20, 20_000), "2^28": (2**28, 1000)}

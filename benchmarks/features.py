@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.processes import time_command
 from gpuca import ECA, Life, Lyapunov, Tierra
-from gpuca.measuring import best_seconds
+from gpuca.core.timing import best_seconds
 
 TINY_COMMANDS = [
     "life --size 99x77 --seed 1 -g 100 -o a.png",

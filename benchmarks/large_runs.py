@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 
 from gpuca import Life
-from gpuca.measuring import best_seconds, require_equal
+from gpuca.core.timing import best_seconds, require_equal
 
 JOBS = {
     "life --size 65536 --seed 1 -g 512": "population",
@@ -77,13 +77,13 @@ def scaling(device, folder):
 _HALO = """
 import sys, time, gpuca
 from mpi4py import MPI
-from gpuca.life.slabs import _Seam
-from gpuca.team import Team
+from gpuca.life.boards.slabs import _Seam
+from gpuca.core.team import Team
 spent = {"pass_on": [], "mend": []}
 def timed(owner, name):
     function = getattr(owner, name)
     def call(self, *arguments):
-        life._engine.device.wait(), MPI.COMM_WORLD.Barrier()
+        life._board.device.wait(), MPI.COMM_WORLD.Barrier()
         start, result = time.perf_counter(), function(self, *arguments)
         spent[name].append((time.perf_counter() - start, arguments[0].nbytes))
         return result

@@ -17,10 +17,10 @@ import numpy as np
 
 from benchmarks.processes import on_cores, time_command
 from gpuca import Life
+from gpuca.core.quantities import format_size
+from gpuca.core.timing import best_seconds, require_equal
 from gpuca.devices import open_device
 from gpuca.life.bench import update_rate
-from gpuca.measuring import best_seconds, require_equal
-from gpuca.quantities import format_size
 
 SMALL, LARGE, ODD = (4096, 4096), (16384, 16384), (3001, 5000)
 CASES = [

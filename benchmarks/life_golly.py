@@ -16,7 +16,7 @@ import click
 
 from benchmarks.processes import on_cores, time_command
 from gpuca import Life
-from gpuca.measuring import best_seconds, require_equal
+from gpuca.core.timing import best_seconds, require_equal
 
 SIDE = 4096
 # Each with the generations that it is timed for. The random MAP has no B0.

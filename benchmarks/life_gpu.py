@@ -10,10 +10,10 @@ import click
 import numpy as np
 
 from gpuca import Life
+from gpuca.core.quantities import ceil_div, format_size
+from gpuca.core.timing import require_equal
 from gpuca.devices import open_device
 from gpuca.life.bench import update_rate
-from gpuca.measuring import require_equal
-from gpuca.quantities import ceil_div, format_size
 
 SIZES = [(256, 256), (4096, 4096), (3001, 5000), (16384, 16384), (50001, 70001), (65536, 65536)]
 SMALL_SIZES = [(31, 50), (1024, 1024)]

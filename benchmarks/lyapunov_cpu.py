@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.processes import on_cores, time_command
 from gpuca import Lyapunov
+from gpuca.core.timing import best_seconds, require_equal
 from gpuca.devices import open_device
-from gpuca.measuring import best_seconds, require_equal
 
 VIEWS = {
     "AB over [2, 4]": ("AB", (2, 4), (2, 4)),

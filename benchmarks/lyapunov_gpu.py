@@ -11,13 +11,13 @@ import click
 
 from benchmarks.processes import time_command
 from gpuca import Lyapunov
+from gpuca.core.timing import best_seconds
 from gpuca.devices import open_device
 from gpuca.lyapunov.bench import require_alike
-from gpuca.lyapunov.kernel_engine import KernelEngine
-from gpuca.lyapunov.orbits import Orbits
+from gpuca.lyapunov.engines import Orbits
+from gpuca.lyapunov.engines.kernel import KernelEngine
 from gpuca.lyapunov.palette import Colouring
-from gpuca.lyapunov.presets import preset
-from gpuca.measuring import best_seconds
+from gpuca.lyapunov.setup import preset
 
 # So many samples a pixel that copying the result takes next to no time.
 PIXELS, SAMPLES = 1024, 16
@@ -33,13 +33,13 @@ def issue_rate(device):
 
 
 def report_kernel(name, device, pixels, exits_early):
-    recipe = preset(name).changed(shape=pixels)
-    frame, view = recipe.frame(SAMPLES), recipe.view
+    setup = preset(name).changed(shape=pixels)
+    frame, view = setup.sampling(SAMPLES), setup.view
     orbits = Orbits.of(frame, "float32")
     tables = [orbits.table(axis, range(pixels)) for axis in (frame.across, frame.down)]
     engine, colouring = (
         KernelEngine(device, orbits, exits_early),
-        Colouring(recipe.style.palette, 1, 8),
+        Colouring(setup.style.palette, 1, 8),
     )
     seconds = best_seconds(partial(engine.pixels, *tables, colouring, lambda share: None), 1.0)
     samples = (pixels * SAMPLES) ** 2 / seconds

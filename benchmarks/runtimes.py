@@ -6,8 +6,8 @@ python -m benchmarks.runtimes
 import click
 
 from gpuca import ECA, Life, Lyapunov, Tierra, list_devices
+from gpuca.core.timing import best_seconds
 from gpuca.devices.quirks import INTEL, POCL
-from gpuca.measuring import best_seconds
 
 ROUNDS = 15
 

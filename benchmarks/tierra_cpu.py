@@ -18,10 +18,10 @@ import click
 
 from benchmarks.processes import on_cores, time_command
 from gpuca import Tierra
+from gpuca.core.timing import require_equal
 from gpuca.devices import open_device
-from gpuca.measuring import require_equal
 from gpuca.tierra import bench
-from gpuca.tierra.parameters import BIRTH_OPERATORS
+from gpuca.tierra.settings.parameters import BIRTH_OPERATORS
 
 MILLIONS, SOUPS = 50, 32
 NO_CHANCE = dict.fromkeys(
@@ -57,7 +57,7 @@ def run_peer(program, **changes):
 
 def timed(soups, instructions):
     """Instructions a second, and the share of the time in which no launch was under way."""
-    engine, in_launches = soups._runner.own.engine, []
+    engine, in_launches = soups._soups.runner.engine, []
     launch = engine.run
 
     def run(*arguments):

@@ -11,8 +11,8 @@ import click
 
 from benchmarks.processes import on_cores, time_command
 from gpuca import Tierra, sweep
-from gpuca.measuring import require_equal
-from gpuca.tierra.parameters import WATCHES
+from gpuca.core.timing import require_equal
+from gpuca.tierra.settings.parameters import WATCHES
 
 CASES = {"plain": {}, "genebank": {"GeneBnker": 1}, "all watch bits": dict.fromkeys(WATCHES, 1)}
 
@@ -35,7 +35,7 @@ def memory(device):
     for millions in (50, 500, 2000):
         births = batch.run(until=millions * 10**6).history()["Births"].sum()
         kept = len(batch.genebank.genotypes(count=None, which="kept"))
-        size = batch._runner.own.waves.read(0).nbytes
+        size = batch._soups.runner.read(0).nbytes
         print(
             f"{millions}M: {births:,} births, {kept:,} genotypes kept, {size / 1e6:.2f} MB a soup"
         )

@@ -26,7 +26,7 @@ def main(device, counts, millions, small):
     print(f"{chosen.description}; instructions a second")
     for count in counts:
         soups = Tierra(count, 1, device=chosen).run(1e6)
-        engine = soups._runner.own.engine
+        engine = soups._soups.runner.engine
         print(f"{count} soups, of {engine.side_by_side} threads; spacing {engine.spacing(count)}")
         for spacing in (1, 4, 32):
             engine.spacing = lambda _soups, spacing=spacing: spacing

@@ -12,7 +12,7 @@ import time
 import click
 
 from gpuca import Life
-from gpuca.measuring import best_seconds
+from gpuca.core.timing import best_seconds
 from tests import browsers
 
 SIDE, SECONDS = 4096, 5

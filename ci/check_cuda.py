@@ -16,15 +16,15 @@ from itertools import product
 from cuda.bindings import nvrtc
 
 from gpuca.bits import device_grid
+from gpuca.core.quantities import ceil_div
 from gpuca.devices.sources import CUDA_OPTIONS, KERNELS, assemble
-from gpuca.eca import kernel_engine as eca
-from gpuca.life import plan
-from gpuca.life.world import World
-from gpuca.lyapunov import kernel_engine
-from gpuca.lyapunov.orbits import Orbits
-from gpuca.lyapunov.presets import preset
-from gpuca.quantities import ceil_div
-from gpuca.tierra import kernel_engine as tierra
+from gpuca.eca.engines import kernel as eca
+from gpuca.life.engines import bands
+from gpuca.life.rules import Rule
+from gpuca.life.topology import Topology, for_cells
+from gpuca.lyapunov.engines import Orbits, kernel
+from gpuca.lyapunov.setup import preset
+from gpuca.tierra.engines import kernel as tierra
 
 LOGIC_BUDGET = 10
 STEP_BUDGET = 4
@@ -38,16 +38,16 @@ H100_MULTIPROCESSORS, REGISTERS_PER_MULTIPROCESSOR = 132, 65536
 OTHER_UNITS = re.compile(r"IMAD|SHFL|LD|ST|BRA|BSSY|BSYNC|WARPSYNC|S2U?R|CS2R|NOP|R2UR|U[A-Z]")
 
 # Both boundaries, with Conway's rule, a usual rule, and one with a circuit of the largest size.
-WORLDS = [
-    World.checked(BOARD, rule, boundary)
+BOARDS = [
+    for_cells(BOARD, rule, boundary)
     for rule in ("B3/S23", "B36/S23", "B2467/S018")
     for boundary in ("torus", "dead")
 ]
 
 # The plane, and rules whose Windows are larger. Only their registers are checked.
 LARGEST_MAP = "MAP" + base64.b64encode(b"\0" + random.Random(1).randbytes(63)).decode()
-OTHER_WORLDS = [
-    World.checked(BOARD, rule, boundary)
+OTHER_BOARDS = [
+    for_cells(BOARD, rule, boundary)
     for rule, boundary in [
         ("B3/S23", "unbounded"),
         ("B03/S23", "unbounded"),
@@ -62,7 +62,7 @@ OTHER_WORLDS = [
 
 # Both forms of the map, a long word, and one too long to unroll, which has no budget.
 ORBITS = [
-    Orbits.of(preset(view).changed(word=word).frame(4), precision)
+    Orbits.of(preset(view).changed(word=word).sampling(4), precision)
     for view, word, precision in [
         ("standard", "AB", "float32"),
         ("standard", "AB", "float64"),
@@ -73,7 +73,7 @@ ORBITS = [
         ("standard", "AB" * 200 + "A", "float32"),
     ]
 ]
-ESCAPING = Orbits.of(preset("standard").changed(a=(0, 5)).frame(4), "float32")
+ESCAPING = Orbits.of(preset("standard").changed(a=(0, 5)).sampling(4), "float32")
 
 
 def compile_for(architecture: str, source: str) -> tuple[bytes, dict[str, tuple[int, int]]]:
@@ -117,19 +117,19 @@ def loops(binary: bytes, kernel: str) -> list[Counter[str]]:
     return [Counter(re.findall(r"\*/\s+(?:@!?U?P\w+\s+)?([A-Z0-9]+)", body)) for body in bodies]
 
 
-def logic_per_kept_word(world: World, binary: bytes, registers: int) -> float:
+def logic_per_kept_word(topology: Topology, rule: Rule, binary: bytes, registers: int) -> float:
     """Counts every trip of every thread, halo and idle lanes included, as dealt for an H100."""
-    shape = plan.CUDA_SHAPE
+    shape = bands.CUDA_SHAPE
     loop = max(loops(binary, "life_pass"), key=Counter.total)
     logic = sum(count for name, count in loop.items() if not OTHER_UNITS.match(name))
     per_group = shape.group_size * ceil_div(registers, 8) * 8
     resident = H100_MULTIPROCESSORS * (REGISTERS_PER_MULTIPROCESSOR // per_group)
-    dealt = plan.best_plan(world, shape, "cuda", resident)
+    dealt = bands.best_plan(topology, shape, "cuda", resident)
     threads = dealt.groups * shape.group_size
     trips = ceil_div(dealt.band_rows + 2 * shape.depth, shape.batch)
     share = threads * trips / (BOARD * BOARD / 32 * shape.depth)
     print(
-        f"{world.rule!s:14} {world.boundary:6} depth {shape.depth}, {registers} registers: "
+        f"{rule!s:14} {topology.boundary.name:6} depth {shape.depth}, {registers} registers: "
         f"{logic * share:5.2f} logic and {loop.total() * share:5.2f} in all a kept word; "
         f"loop {dict(loop.most_common(5))}"
     )
@@ -172,11 +172,11 @@ def eca_instructions(rule: int | None, binary: bytes, registers: int) -> float:
     return count
 
 
-def registers_as_on_opencl(world: World, counts: bool) -> int:
+def registers_as_on_opencl(topology: Topology, rule: Rule, counts: bool) -> int:
     """Of Life's shape for OpenCL GPUs, with neither shuffles nor a named logic instruction."""
-    shape = plan.OPENCL_GPU_SHAPE.suited_to(world.rule)
+    shape = bands.OPENCL_GPU_SHAPE.suited_to(rule)
     source = assemble(
-        plan.FILES, {"GROUP_SIZE": shape.group_size, **shape.constants(world, counts)}
+        bands.FILES, {"GROUP_SIZE": shape.group_size, **shape.constants(topology, rule, counts)}
     )
     for text in ((KERNELS / name).read_text() for name in ("words.h", "lanes.h")):
         source = source.replace(text, text.replace("defined(__CUDACC__)", "0"))
@@ -185,23 +185,20 @@ def registers_as_on_opencl(world: World, counts: bool) -> int:
 
 def main() -> None:
     programs = [(None, ("probe.cl",), {}), (None, device_grid.FILES, {})]
-    programs += [(w, plan.FILES, plan.CUDA_SHAPE.constants(w)) for w in WORLDS]
+    programs += [(w, bands.FILES, bands.CUDA_SHAPE.constants(*w)) for w in BOARDS]
     programs += [
         (
-            world.golly_rule,
-            plan.FILES,
-            plan.CUDA_SHAPE.suited_to(world.rule).constants(world, counts),
+            f"{rule}{topology.golly_suffix}",
+            bands.FILES,
+            bands.CUDA_SHAPE.suited_to(rule).constants(topology, rule, counts),
         )
-        for world in OTHER_WORLDS
+        for topology, rule in OTHER_BOARDS
         for counts in (False, True)
     ]
-    programs += [(None, plan.FILES, plan.CUDA_SHAPE.constants(WORLDS[1], counts=True))]
+    programs += [(None, bands.FILES, bands.CUDA_SHAPE.constants(*BOARDS[1], counts=True))]
+    programs += [(o, kernel.FILES, kernel.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)]
     programs += [
-        (o, kernel_engine.FILES, kernel_engine.constants(o, lanes=1)) for o in (*ORBITS, ESCAPING)
-    ]
-    programs += [
-        (None, kernel_engine.FILES, kernel_engine.constants(o, lanes=1, pauses=True))
-        for o in ORBITS[:2]
+        (None, kernel.FILES, kernel.constants(o, lanes=1, pauses=True)) for o in ORBITS[:2]
     ]
     programs += [
         (None, tierra.FILES, {**tierra.constants(observed, observed), "GROUP_SIZE": tierra.WARP})
@@ -214,7 +211,7 @@ def main() -> None:
     faults, compiled = [], set()
     for architecture in ("sm_75", "sm_90"):
         for case, sources, constants in programs:
-            source = assemble(sources, {"GROUP_SIZE": plan.CUDA_SHAPE.group_size, **constants})
+            source = assemble(sources, {"GROUP_SIZE": bands.CUDA_SHAPE.group_size, **constants})
             binary, usage = compile_for(architecture, source)
             compiled |= set(usage)
             faults += [
@@ -222,9 +219,9 @@ def main() -> None:
                 for kernel, (_, spilled) in usage.items()
                 if spilled
             ]
-            if architecture == "sm_90" and isinstance(case, World):
-                logic = logic_per_kept_word(case, binary, usage["life_pass"][0])
-                if case is WORLDS[0] and logic > LOGIC_BUDGET:
+            if architecture == "sm_90" and case in BOARDS:
+                logic = logic_per_kept_word(*case, binary, usage["life_pass"][0])
+                if case is BOARDS[0] and logic > LOGIC_BUDGET:
                     faults.append(f"{logic:.2f} logic instructions exceed {LOGIC_BUDGET}")
             if architecture == "sm_90" and constants.get("RECORDS") == 0:
                 count = eca_instructions(case, binary, usage["eca_pass"][0])
@@ -239,9 +236,11 @@ def main() -> None:
                 if case is not ESCAPING and count > STEP_BUDGET:
                     faults.append(f"{count:.2f} instructions a step exceed {STEP_BUDGET}")
 
-    for world, counts in product([*WORLDS[:2], WORLDS[-1], *OTHER_WORLDS[:2]], (False, True)):
-        if (registers := registers_as_on_opencl(world, counts)) > OTHER_MAKERS_REGISTERS:
-            faults.append(f"{world.golly_rule} takes {registers} registers in its OpenCL shape")
+    for (topology, rule), counts in product(
+        [*BOARDS[:2], BOARDS[-1], *OTHER_BOARDS[:2]], (False, True)
+    ):
+        if (registers := registers_as_on_opencl(topology, rule, counts)) > OTHER_MAKERS_REGISTERS:
+            faults.append(f"{rule} on {topology} takes {registers} registers in its OpenCL shape")
 
     texts = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     written = set(re.findall(r"^KERNEL (\w+)", texts, re.MULTILINE))

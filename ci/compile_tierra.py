@@ -4,7 +4,7 @@ import multiprocessing
 from time import perf_counter
 
 from gpuca import Tierra
-from gpuca.tierra.parameters import WATCHES
+from gpuca.tierra.settings.parameters import WATCHES
 
 FORMS = {"plain": {}, "genebank": {"GeneBnker": 1}, "watch bits": dict.fromkeys(WATCHES, 1)}
 

@@ -17,6 +17,10 @@ class InputError(Error, ValueError):
     """An argument, or the content of a file, is not valid."""
 
 
+class OptionError(InputError):
+    """Options of a job do not go together."""
+
+
 class FileError(Error, OSError):
     """A file cannot be read or written."""
 
@@ -32,6 +36,11 @@ class CapacityError(Error, MemoryError):
 def advice(**by_audience: str) -> str:
     """A message's last clause, if it has one that its reader can act on."""
     return f"; {text}" if (text := by_audience.get(AUDIENCE.get())) else ""
+
+
+def option(name: str) -> str:
+    """An option of a job, as the reader of a message would type it."""
+    return f"--{name.replace('_', '-')}" if AUDIENCE.get() == "command" else f"{name}="
 
 
 @contextmanager

@@ -85,24 +85,24 @@ KERNEL copy_tiles(SPREAD, GLOBAL const u64 *restrict source, u64 source_pitch,
 }
 
 // These two go between a rectangle of the grid and an array of it with a byte a cell, which starts
-// at `cells[first]` and has rows `cells_pitch` apart. Plane 0 marks the cells that are not 0, and
+// at `cells[first]` and has rows `cells_pitch` apart. Layer 0 marks the cells that are not 0, and
 // the others hold the bits of state - 1.
 #define CELLS_AND_WORDS                                                                       \
-    GLOBAL u64 *words, u64 pitch, u64 plane_words, u64 planes, u64 top, u64 left, u64 right, \
+    GLOBAL u64 *words, u64 pitch, u64 layer_words, u64 layers, u64 top, u64 left, u64 right, \
         GLOBAL u8 *cells, u64 first, u64 cells_pitch
 
-// A task writes one word of each plane. Limit: reading single bytes.
+// A task writes one word of each layer. Limit: reading single bytes.
 KERNEL pack_cells(SPREAD, CELLS_AND_WORDS)
 {
     u64 across = (right + 63) / 64 - left / 64;
     FOR_EACH_TASK(task) {
         u64 y = task / across, word = left / 64 + task % across;
-        for (u32 plane = 0; plane < planes; plane++) {
-            u64 place = plane * plane_words + (top + y) * pitch + word;
+        for (u32 layer = 0; layer < layers; layer++) {
+            u64 place = layer * layer_words + (top + y) * pitch + word;
             u64 bits = words[place] & ~bits_between(word, left, right);
             for (u64 x = max(left, 64 * word); x < min(right, 64 * word + 64); x++) {
                 u32 state = cells[first + y * cells_pitch + x - left];
-                bits |= (u64)(state && (!plane || (state - 1) >> (plane - 1) & 1)) << x % 64;
+                bits |= (u64)(state && (!layer || (state - 1) >> (layer - 1) & 1)) << x % 64;
             }
             words[place] = bits;
         }
@@ -116,8 +116,8 @@ KERNEL unpack_cells(SPREAD, CELLS_AND_WORDS)
         u64 y = task / (right - left), x = left + task % (right - left);
         GLOBAL const u64 *word = words + (top + y) * pitch + x / 64;
         u32 state = word[0] >> x % 64 & 1;
-        for (u32 plane = 1; plane < planes; plane++)
-            state += (word[plane * plane_words] >> x % 64 & 1) << (plane - 1);
+        for (u32 layer = 1; layer < layers; layer++)
+            state += (word[layer * layer_words] >> x % 64 & 1) << (layer - 1);
         cells[first + y * cells_pitch + x - left] = state;
     }
 }

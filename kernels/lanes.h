@@ -1,28 +1,28 @@
 // Moving bits between lanes, and between lanes and memory. Needs words.h.
 //
-// A team is TEAM_LANES lanes that run in step and can pass bits to each other:
+// A gang is GANG_LANES lanes that run in step and can pass bits to each other:
 // one vector on a CPU, one warp under CUDA, and one work-group on an OpenCL GPU.
 
 #if VECTOR > 1
-#define TEAM_LANES VECTOR
+#define GANG_LANES VECTOR
 #elif defined(__CUDACC__)
-#define TEAM_LANES 32
+#define GANG_LANES 32
 #else
-#define TEAM_LANES GROUP_SIZE
+#define GANG_LANES GROUP_SIZE
 #endif
 
-// shift_team treats a team's lanes as one string of bits, with lane 0 lowest. For each i below
+// shift_gang treats a gang's lanes as one string of bits, with lane 0 lowest. For each i below
 // `count` it makes raised[i] from up[i], one bit higher, and lowered[i] from down[i], one bit
-// lower. A vector's ends join if it is a `ring`, and else take in zeros; other teams' ends take in
-// rubbish. The whole team must call it, with the mailbox that TEAM_MAILBOX(count) declares at
+// lower. A vector's ends join if it is a `ring`, and else take in zeros; other gangs' ends take in
+// rubbish. The whole gang must call it, with the mailbox that GANG_MAILBOX(count) declares at
 // the top of the kernel.
-#define SHIFT_TEAM_PARAMETERS                                                            \
+#define SHIFT_GANG_PARAMETERS                                                            \
     word *raised, const word *up, word *lowered, const word *down, int count, bool ring, \
         LOCAL word *mailbox
 
 #if VECTOR > 1
 
-#define TEAM_MAILBOX(count) LOCAL word *mailbox = 0
+#define GANG_MAILBOX(count) LOCAL word *mailbox = 0
 
 #if VECTOR == 4
 #define PREVIOUS_LANES s3012
@@ -38,7 +38,7 @@
 #define LAST_LANE sf
 #endif
 
-FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+FUNCTION void shift_gang(SHIFT_GANG_PARAMETERS)
 {
     for (int i = 0; i < count; i++) {
         word left = up[i] << 1 | up[i] >> 31, right = down[i] >> 1 | down[i] << 31;
@@ -52,9 +52,9 @@ FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
 
 #elif defined(__CUDACC__)
 
-#define TEAM_MAILBOX(count) word *mailbox = 0
+#define GANG_MAILBOX(count) word *mailbox = 0
 
-FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+FUNCTION void shift_gang(SHIFT_GANG_PARAMETERS)
 {
     UNROLL for (int i = 0; i < count; i++) {
         raised[i] = __funnelshift_l(__shfl_up_sync(~0u, up[i], 1), up[i], 1);
@@ -64,20 +64,20 @@ FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
 
 #else
 
-#define TEAM_MAILBOX(count) LOCAL_ARRAY word mailbox[2 * (count) * TEAM_LANES]
+#define GANG_MAILBOX(count) LOCAL_ARRAY word mailbox[2 * (count) * GANG_LANES]
 
-FUNCTION void shift_team(SHIFT_TEAM_PARAMETERS)
+FUNCTION void shift_gang(SHIFT_GANG_PARAMETERS)
 {
-    LOCAL word *rising = mailbox, *falling = mailbox + count * TEAM_LANES;
-    u32 lane = item_in_group(), next = (lane + 1) % TEAM_LANES;
+    LOCAL word *rising = mailbox, *falling = mailbox + count * GANG_LANES;
+    u32 lane = item_in_group(), next = (lane + 1) % GANG_LANES;
     UNROLL for (int i = 0; i < count; i++) {
-        rising[i * TEAM_LANES + next] = up[i];
-        falling[i * TEAM_LANES + lane] = down[i];
+        rising[i * GANG_LANES + next] = up[i];
+        falling[i * GANG_LANES + lane] = down[i];
     }
     sync_group();
     UNROLL for (int i = 0; i < count; i++) {
-        raised[i] = up[i] << 1 | rising[i * TEAM_LANES + lane] >> 31;
-        lowered[i] = down[i] >> 1 | falling[i * TEAM_LANES + next] << 31;
+        raised[i] = up[i] << 1 | rising[i * GANG_LANES + lane] >> 31;
+        lowered[i] = down[i] >> 1 | falling[i * GANG_LANES + next] << 31;
     }
     sync_group();
 }

@@ -47,9 +47,12 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """A test is marked with its device. Those with none go first, since they fail soonest."""
     for item in items:
-        if {"device", "kernel_device"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.on_a_device)
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        for fixture in {"device", "kernel_device"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.on_a_device(name=given.get(fixture)))
+    items.sort(key=lambda item: item.get_closest_marker("on_a_device") is not None)
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gpuca import Genome, Tierra
-from gpuca.tierra.checking import history
-from gpuca.tierra.parameters import BIRTH_OPERATORS
-from gpuca.tierra.state import CELL, HOLE, Layout
+from gpuca.tierra.runtime.runner import portable_parts
+from gpuca.tierra.settings.parameters import BIRTH_OPERATORS
+from gpuca.tierra.state import CELL, HOLE, BodyLayout
 from tests.processes import ROOT
 
 NO_OPERATORS = dict.fromkeys(BIRTH_OPERATORS, 0)
@@ -31,9 +31,9 @@ def program(device, code, others=(), at=100, seed=1, **params):
 @contextmanager
 def first_cell(batch, soup=0):
     """The cell's record, to alter."""
-    runner = batch._runner.own
-    body = runner.waves.read(soup)
-    yield Layout.of(runner.records[soup]).parts(body)["cells"].view(CELL)[1]
+    runner = batch._soups.runner
+    body = runner.read(soup)
+    yield BodyLayout.of(runner.records[soup]).parts(body)["cells"].view(CELL)[1]
     runner.waves.write(soup, body)
 
 
@@ -48,15 +48,15 @@ def assert_same_state(first, second):
     """Bit for bit, but for the memo of jumps, the scratch words and the launch's effort."""
     assert len(first) == len(second)
     for soup in range(len(first)):
-        ours, theirs = (history(*batch._state(soup)) for batch in (first, second))
+        ours, theirs = (portable_parts(*batch._soups.state(soup)) for batch in (first, second))
         assert [name for name in ours if ours[name] != theirs[name]] == [], f"soup {soup}"
 
 
 def assert_consistent(batch, soup):
     """Blocks and holes tile the soup, and both queues hold exactly the living cells."""
-    record = batch._runner.records[soup]
-    layout = Layout.of(record)
-    parts = layout.parts(batch._runner.own.waves.read(soup))
+    record = batch._soups.records[soup]
+    layout = BodyLayout.of(record)
+    parts = layout.parts(batch._soups.runner.read(soup))
     cells, holes = parts["cells"].view(CELL), parts["holes"].view(HOLE)
     living = np.flatnonzero(cells["size"])
 

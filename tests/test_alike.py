@@ -72,7 +72,7 @@ def test_life_writes_tiff_too(tmp_path):
     [
         ("life --size 9 -g 3 -o a.rle", "a.rle", True),
         ("life --size 9 -g 3 -o a.csv", "a.csv", False),
-        ("eca 30 -g 3 -o a.png", "a.png", True),
+        ("eca 30 -g 3 -o a.png", "a.png", False),
         ("lyapunov --size 2 -o a.tif", "a.tif", False),
         ("tierra -i 9 -o a", "a/figures.csv", True),
     ],
@@ -100,7 +100,7 @@ def test_a_folder_never_mixes_two_runs(tmp_path, monkeypatch):
     before = Path("out/run.json").read_text()
     assert "from another run" in command("tierra -i 5 -o out").stderr
     assert Path("out/run.json").read_text() == before
-    assert "takes a folder" in command("tierra -i 5 -o out.csv").stderr
+    assert "is a folder, not out.csv" in command("tierra -i 5 -o out.csv").stderr
 
 
 def test_a_stretched_view_is_pointed_out(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from tests.processes import ROOT, environment
 pytestmark = pytest.mark.on_a_device
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# .ci/run has these, or the same job; and tests/test_cli.py has bench.
+# .ci/run has these, or the same job; and tests/cli/test_commands.py has bench.
 ELSEWHERE = r"python3 -m venv .*|ci/test|python -m ci\.check_cuda|.* gpuca bench --device NAME"
 
 
@@ -26,6 +26,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
+@pytest.mark.example
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for program in blocks(page, "python"):

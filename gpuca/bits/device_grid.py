@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from gpuca.bits.grid import Edges, Grid, Places
 from gpuca.bits.packing import Words
+from gpuca.core.quantities import ceil_div
+from gpuca.core.region import Region
 from gpuca.devices import Buffer, Kernel, KernelDevice
 from gpuca.devices.arrays import Array
-from gpuca.quantities import ceil_div
-from gpuca.region import Region
 
 FILES = ("split_mix.h", "bits.cl")
 KERNELS = ("fill_random", "count_bits", "count_mesh", "copy_tiles", "pack_cells", "unpack_cells")
@@ -18,22 +18,22 @@ KERNELS = ("fill_random", "count_bits", "count_mesh", "copy_tiles", "pack_cells"
 
 class DeviceGrid(Grid):
     def __init__(
-        self, device: KernelDevice, shape: tuple[int, int], pitch: int, planes: int = 1
+        self, device: KernelDevice, shape: tuple[int, int], pitch: int, layers: int = 1
     ) -> None:
         """`pitch` is the number of 64-bit words from one row to the next. Planes follow in turn."""
-        self.shape, self.planes = shape, planes
-        self.buffer = device.allocate(planes * shape[0], 8 * pitch)
+        self.shape, self.layers = shape, layers
+        self.buffer = device.allocate(layers * shape[0], 8 * pitch)
         self._device = device
         self.pitch = pitch
 
-    def read(self, region: Region, plane: int = 0) -> Words:
+    def read(self, region: Region, layer: int = 0) -> Words:
         words = np.empty((region.rows, len(region.words)), np.uint64)
-        top = plane * self.shape[0] + region.top
+        top = layer * self.shape[0] + region.top
         self._device.read(self.buffer, words, top, region.words.start)
         return words
 
-    def write(self, region: Region, words: Words, plane: int = 0) -> None:
-        top = plane * self.shape[0] + region.top
+    def write(self, region: Region, words: Words, layer: int = 0) -> None:
+        top = layer * self.shape[0] + region.top
         self._device.write(self.buffer, words, top, region.words.start)
 
     def write_cells(self, region: Region, cells: Array) -> None:
@@ -49,12 +49,12 @@ class DeviceGrid(Grid):
         self._device.wait()
 
     def _place(self, region: Region) -> tuple[Buffer | int, ...]:
-        planes = self.shape[0] * self.pitch, self.planes
-        return self.buffer, self.pitch, *planes, region.top, region.left, region.right
+        layers = self.shape[0] * self.pitch, self.layers
+        return self.buffer, self.pitch, *layers, region.top, region.left, region.right
 
     def copy_tiles(self, source: Self, origins: Places, to: Places, shape: tuple[int, int]) -> None:
         starts = [
-            np.add.outer(grid.shape[0] * np.arange(source.planes), y) * grid.pitch + x // 64
+            np.add.outer(grid.shape[0] * np.arange(source.layers), y) * grid.pitch + x // 64
             for grid, (y, x) in ((source, origins), (self, to))
         ]
         if tiles := starts[0].size:

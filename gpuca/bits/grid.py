@@ -1,16 +1,16 @@
 """A rectangle of packed cells, wherever it is kept."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.bits.packing import Cells, Words, column_mask, pack, plane_bits, states_from, unpack
+from gpuca.bits.packing import Cells, Words, column_mask, layer_bits, pack, states_from, unpack
+from gpuca.core.quantities import ceil_div
+from gpuca.core.region import NOWHERE, Region
+from gpuca.core.split_mix import GOLDEN_GAMMA
 from gpuca.devices.arrays import Array, on_host
-from gpuca.quantities import ceil_div
-from gpuca.region import NOWHERE, Region
-from gpuca.split_mix import GOLDEN_GAMMA
 
 Edges = NDArray[np.int64]
 Places = NDArray[np.int64]
@@ -24,19 +24,19 @@ _SEARCH_PARTS = 64
 class Grid(ABC):
     """`shape` cells, all dead at first. Bits past the end of a row stay zero.
 
-    Cells of more than two states have several `planes` (see `planes_for`). Seeding and counting
+    Cells of more than two states have several `layers` (see `layers_for`). Seeding and counting
     use only the first.
     """
 
     shape: tuple[int, int]
-    planes: int
+    layers: int
 
     @abstractmethod
-    def read(self, region: Region, plane: int = 0) -> Words:
+    def read(self, region: Region, layer: int = 0) -> Words:
         """A copy of the words that hold a region."""
 
     @abstractmethod
-    def write(self, region: Region, words: Words, plane: int = 0) -> None:
+    def write(self, region: Region, words: Words, layer: int = 0) -> None:
         """Replace the whole of the words that hold a region."""
 
     @abstractmethod
@@ -72,24 +72,24 @@ class Grid(ABC):
         """Replace a region with an array of states, as uint8."""
         cells, ends = on_host(cells), [0, -1]
         beside = ~column_mask(region)[ends]
-        for plane in range(self.planes):
-            words = pack(plane_bits(cells, plane), region.left % 64)
+        for layer in range(self.layers):
+            words = pack(layer_bits(cells, layer), region.left % 64)
             if region.left % 64 or region.right < self.shape[1]:
-                words[:, ends] |= self.read(region, plane)[:, ends] & beside
-            self.write(region, words, plane)
+                words[:, ends] |= self.read(region, layer)[:, ends] & beside
+            self.write(region, words, layer)
 
-    def add_packed(self, region: Region, packed: Words, plane: int = 0) -> None:
+    def add_packed(self, region: Region, packed: Words, layer: int = 0) -> None:
         """The inverse of `packed`, for a region that is dead, as is all to its right."""
         if shift := np.uint64(region.left % 64):
-            words = self.read(region, plane)
+            words = self.read(region, layer)
             words[:, : packed.shape[1]] |= packed << shift
             words[:, 1:] |= (packed >> np.uint64(64) - shift)[:, : words.shape[1] - 1]
             packed = words
-        self.write(region, packed, plane)
+        self.write(region, packed, layer)
 
-    def packed(self, region: Region, plane: int = 0) -> Words:
+    def packed(self, region: Region, layer: int = 0) -> Words:
         """A region as packed rows of its own."""
-        words = self.read(region, plane)
+        words = self.read(region, layer)
         words[:, [0, -1]] &= column_mask(region)[[0, -1]]
         if shift := region.left % 64:
             carried = words[:, 1:] << (64 - shift)
@@ -101,8 +101,8 @@ class Grid(ABC):
         cells = np.empty(region.shape, np.uint8)
         for strip in region.strips():
             rows = slice(strip.top - region.top, strip.bottom - region.top)
-            planes = (self.packed(strip, plane) for plane in range(self.planes))
-            cells[rows] = states_from(unpack(words, region.columns) for words in planes)
+            layers = (self.packed(strip, layer) for layer in range(self.layers))
+            cells[rows] = states_from(unpack(words, region.columns) for words in layers)
         return cells
 
     def invert(self) -> None:
@@ -143,6 +143,19 @@ class Grid(ABC):
     def row_counts(self, region: Region) -> NDArray[np.int64]:
         rows = edges_every(1, region.top, region.bottom)
         return self.counts_between(rows, np.array([region.left, region.right]))[:, 0]
+
+
+class Window(NamedTuple):
+    """This process has a board's `part` as the region `source` of `grid`."""
+
+    part: Region
+    grid: Grid
+    source: Region
+
+    def within(self, region: Region) -> "Window":
+        part = self.part.overlap(region)
+        down, right = self.source.top - self.part.top, self.source.left - self.part.left
+        return Window(part, self.grid, part.moved(down, right))
 
 
 def edges_every(step: int, start: int, stop: int) -> Edges:

@@ -7,22 +7,22 @@ from numpy.typing import NDArray
 
 from gpuca.bits.grid import Edges, Grid, Places
 from gpuca.bits.packing import ALL_BITS, Words, column_mask
-from gpuca.quantities import ceil_div
-from gpuca.region import STRIP_CELLS, Region
-from gpuca.split_mix import GOLDEN_GAMMA, mix, split_mix
+from gpuca.core.quantities import ceil_div
+from gpuca.core.region import STRIP_CELLS, Region
+from gpuca.core.split_mix import GOLDEN_GAMMA, mix, split_mix
 
 
 class HostGrid(Grid):
-    def __init__(self, shape: tuple[int, int], planes: int = 1) -> None:
-        self.shape, self.planes = shape, planes
-        self.stack = np.zeros((planes, shape[0], ceil_div(shape[1], 64)), np.uint64)
+    def __init__(self, shape: tuple[int, int], layers: int = 1) -> None:
+        self.shape, self.layers = shape, layers
+        self.stack = np.zeros((layers, shape[0], ceil_div(shape[1], 64)), np.uint64)
         self.words: Words = self.stack[0]
 
-    def read(self, region: Region, plane: int = 0) -> Words:
-        return self._view(region, plane).copy()
+    def read(self, region: Region, layer: int = 0) -> Words:
+        return self._view(region, layer).copy()
 
-    def write(self, region: Region, words: Words, plane: int = 0) -> None:
-        self._view(region, plane)[:] = words
+    def write(self, region: Region, words: Words, layer: int = 0) -> None:
+        self._view(region, layer)[:] = words
 
     def copy_tiles(self, source: Self, origins: Places, to: Places, shape: tuple[int, int]) -> None:
         rows, words = np.ogrid[: shape[0], : shape[1] // 64]
@@ -30,12 +30,12 @@ class HostGrid(Grid):
         for first in range(0, origins.shape[1], step):
             (y, x), (top, left) = (at[:, first : first + step, None, None] for at in (origins, to))
             tiles = source.stack[:, y + rows, x // 64 + words]
-            self.stack[: source.planes, top + rows, left // 64 + words] = tiles
+            self.stack[: source.layers, top + rows, left // 64 + words] = tiles
 
     def copy_rows(self, source: Self, rows: range, top: int, columns: int) -> None:
         """Slices spare the indices that tiles need."""
         words = source.stack[:, rows.start : rows.stop, : ceil_div(columns, 64)]
-        self.stack[: source.planes, top : top + len(rows), : words.shape[2]] = words
+        self.stack[: source.layers, top : top + len(rows), : words.shape[2]] = words
 
     def count(self) -> int:
         tiles = Region(0, 0, *self.shape).tiles()
@@ -69,9 +69,9 @@ class HostGrid(Grid):
             counts[first:last] += np.diff(before)
         return counts
 
-    def _view(self, region: Region, plane: int = 0) -> Words:
+    def _view(self, region: Region, layer: int = 0) -> Words:
         words = region.words
-        return self.stack[plane, region.top : region.bottom, words.start : words.stop]
+        return self.stack[layer, region.top : region.bottom, words.start : words.stop]
 
 
 def _below_threshold(states: Words, threshold: int) -> Words:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.region import Region
+from gpuca.core.region import Region
 
 Words = NDArray[np.uint64]
 Cells = NDArray[np.uint8]
@@ -43,19 +43,19 @@ def column_mask(region: Region) -> Words:
     return bits_between(starts, region.left, region.right)
 
 
-def planes_for(states: int) -> int:
-    """Plane 0 marks the cells that are not 0, and the others hold the bits of state - 1."""
+def layers_for(states: int) -> int:
+    """Layer 0 marks the cells that are not 0, and the others hold the bits of state - 1."""
     return 1 + (states - 2).bit_length()
 
 
-def plane_bits(cells: Cells, plane: int) -> Cells:
+def layer_bits(cells: Cells, layer: int) -> Cells:
     occupied: Cells = (cells != 0).view(np.uint8)
-    return (cells - occupied) >> np.uint8(plane - 1) & np.uint8(1) if plane else occupied
+    return (cells - occupied) >> np.uint8(layer - 1) & np.uint8(1) if layer else occupied
 
 
-def states_from(planes: Iterable[Cells]) -> Cells:
-    """The inverse of `plane_bits`. It reuses the first array."""
-    cells, *ages = planes
+def states_from(layers: Iterable[Cells]) -> Cells:
+    """The inverse of `layer_bits`. It reuses the first array."""
+    cells, *ages = layers
     for bit, age in enumerate(ages):
         cells += age << bit
     return cells

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.bits.packing import Cells, Words, bits_between, plane_bits, states_from
-from gpuca.region import NOWHERE, Region
+from gpuca.bits.packing import Cells, Words, bits_between, layer_bits, states_from
+from gpuca.core.region import NOWHERE, Region
 
 Numbers = NDArray[np.int64]
 
@@ -52,14 +52,14 @@ class Sparse:
     keys: Numbers
     """In rising order, which is reading order."""
     words: Words
-    """By plane and key."""
+    """By layer and key."""
 
     @classmethod
     def merged(cls, parts: Sequence[tuple[Numbers, Words]]) -> "Sparse":
-        """From keys and words that may be blank, out of order, repeated, or short of planes."""
-        planes = max((len(words) for _, words in parts), default=1)
+        """From keys and words that may be blank, out of order, repeated, or short of layers."""
+        layers = max((len(words) for _, words in parts), default=1)
         keys = np.concatenate([np.empty(0, np.int64), *(keys for keys, _ in parts)])
-        words, done = np.zeros((planes, len(keys)), np.uint64), 0
+        words, done = np.zeros((layers, len(keys)), np.uint64), 0
         for _, part in parts:
             words[: len(part), done : done + part.shape[1]] = part
             done += part.shape[1]
@@ -72,15 +72,15 @@ class Sparse:
 
     @classmethod
     def from_region(cls, words: Words, region: Region) -> "Sparse":
-        """From a region's words, by plane, row and column."""
+        """From a region's words, by layer, row and column."""
         live = np.flatnonzero(words[0])
         rows, columns = np.divmod(live, len(region.words))
         keys = (rows + region.top) * KEYS_A_ROW + columns + region.words.start
         return cls(keys, words.reshape(len(words), -1)[:, live])
 
     @classmethod
-    def from_cells(cls, y: Numbers, x: Numbers, states: Cells, planes: int) -> "Sparse":
-        bits = np.array([plane_bits(states, plane) for plane in range(planes)], np.uint64)
+    def from_cells(cls, y: Numbers, x: Numbers, states: Cells, layers: int) -> "Sparse":
+        bits = np.array([layer_bits(states, layer) for layer in range(layers)], np.uint64)
         return cls.merged([(y * KEYS_A_ROW + (x >> 6), bits << (x & 63).astype(np.uint64))])
 
     @classmethod
@@ -137,7 +137,7 @@ class Sparse:
         return Sparse(part.keys, words)[np.flatnonzero(words[0])]
 
     def draw(self, words: Words, index: tuple[Numbers, ...]) -> None:
-        """Put its live cells over those of an array of planes, in which `index` finds its words."""
-        for plane, target in enumerate(words):
-            ours = self.words[plane] if plane < len(self.words) else 0
+        """Put its live cells over those of an array of layers, in which `index` finds its words."""
+        for layer, target in enumerate(words):
+            ours = self.words[layer] if layer < len(self.words) else 0
             target[index] = target[index] & ~self.words[0] | ours

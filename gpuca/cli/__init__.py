@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 import gpuca
-from gpuca.cli.launch import as_one_job
-from gpuca.cli.streams import forgiving_streams
+from gpuca.cli.launch import Agreed, as_one_job
+from gpuca.cli.terminal import forgiving_streams
+from gpuca.core.signals import ENDING_SIGNALS
 from gpuca.errors import speaking_to
-from gpuca.interrupts import ENDING_SIGNALS
 
 _COMMANDS = ["bench", "devices", "eca", "genome", "life", "lyapunov", "resume", "tierra", "view"]
 
@@ -48,7 +48,7 @@ class _Commands(click.Group):
             return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with as_one_job(), speaking_to("command"):
+        with as_one_job(ctx), speaking_to("command"):
             try:
                 with _exiting_cleanly_on_signals():
                     return super().invoke(ctx)
@@ -56,6 +56,8 @@ class _Commands(click.Group):
                 raise click.ClickException(str(error)) from error
             except MemoryError as error:
                 raise click.ClickException("out of memory; ask for less, or free some") from error
+            except gpuca.Stopped as stop:
+                raise Agreed(128 + stop.signal) from None
             except KeyboardInterrupt:
                 click.echo("Interrupted.", err=True)
                 ctx.exit(128 + signal.SIGINT)

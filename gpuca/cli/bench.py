@@ -2,22 +2,16 @@
 
 import json
 from dataclasses import asdict
-from itertools import chain
 
 import click
 
 from gpuca.cli.launch import refuse_a_team
 from gpuca.cli.options import DURATION, SIZE, device_option, json_option
-from gpuca.cli.progress import announce
-from gpuca.devices import KernelDevice, open_device
-from gpuca.eca import bench as eca_bench
-from gpuca.life import bench as life_bench
-from gpuca.lyapunov import bench as lyapunov_bench
-from gpuca.quantities import real_number
-from gpuca.tierra import bench as tierra_bench
-from gpuca.tierra.placing import measure_switch
-
-_SMALL_BOARD = (128, 512)
+from gpuca.cli.terminal import announce
+from gpuca.core.quantities import real_number
+from gpuca.devices import open_device
+from gpuca.systems import measure
+from gpuca.tierra import measure_switch
 
 
 @click.command()
@@ -52,16 +46,7 @@ def bench(
     chosen = open_device(device)
     announce(chosen)
     results = []
-    if tune and isinstance(chosen, KernelDevice):
-        chosen.notes.start_afresh()
-        chosen.tunes_at_once = True
-    rows = chain(
-        life_bench.measure(chosen, size or (_SMALL_BOARD if small else None), seconds),
-        eca_bench.measure(chosen, seconds, small),
-        lyapunov_bench.measure(chosen, seconds, small),
-        tierra_bench.measure(chosen, seconds, small),
-    )
-    for row in rows:
+    for row in measure(chosen, seconds, size, small, tune):
         results.append(asdict(row))
         line = f"{row.system:10}{row.kernel:26}{row.size:>14}  {row.rate:.2e} {row.unit}"
         click.echo(line, err=as_json)

@@ -7,7 +7,7 @@ import click
 
 import gpuca
 from gpuca.cli.options import json_option
-from gpuca.devices.choice import asked_for
+from gpuca.devices import asked_for
 
 
 @click.command()

@@ -2,50 +2,31 @@
 
 import json
 import math
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from time import perf_counter
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
-from gpuca import ECA, Region
-from gpuca.cli.eca_report import as_object, as_sentences, summary
-from gpuca.cli.job import Job, JobCommand, checkpointed
-from gpuca.cli.options import (
-    COLUMN,
-    COUNT,
-    PATH,
-    RATIO,
-    RULES,
-    device_option,
-    json_option,
-    region_option,
-    scale_option,
-)
-from gpuca.cli.progress import announce, progress
-from gpuca.devices import device_for_job
-from gpuca.eca.automaton import MOST_GENERATIONS
-from gpuca.eca.cycles import USUAL_LIMIT
-from gpuca.eca.diagram import as_text
-from gpuca.eca.entropy import checked_length
-from gpuca.eca.rows import columns_at
-from gpuca.eca.rule import refuse_a_table
-from gpuca.eca.saving import Output
-from gpuca.eca.start import WIDEST, Start, holds_rows
-from gpuca.errors import InputError, explaining_os_errors
-from gpuca.media import npy, stills
-from gpuca.output import as_path
-from gpuca.pacing import Report
-from gpuca.quantities import whole_number
+from gpuca import Cycle, ECAJob, ElementaryRule
+from gpuca.cli.job import JobCommand
+from gpuca.cli.options import COLUMN, COUNT, PATH, RATIO, RULES, region_option, scale_option
+from gpuca.eca import USUAL_LIMIT, ECAResult
 
-_GENERATIONS, _ATLAS_GENERATIONS = 32, 77
 _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
+_MOST_CELLS_GIVEN, _MOST_DIGITS_SHOWN, _MOST_ROWS_SHOWN = 1 << 20, 100, 256
+_HALF_BLOCKS = np.array(list(" \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"))
 
 
-@click.command(cls=JobCommand)
+def _show(result: ECAResult, as_json: bool) -> None:
+    if result.history is not None:
+        click.echo(_drawn(result.history).encode(), err=as_json)
+    summary = _summary(result)
+    click.echo(json.dumps(_as_object(summary)) if as_json else _as_sentences(summary))
+
+
+@click.command(cls=JobCommand, show=_show)
 @click.argument("rule", type=RULES)
 @click.option(
     "--width", type=COUNT, metavar="N", help="[default: the start's, or what it can reach]"
@@ -56,7 +37,6 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
 )
 @click.option(
     "--start",
-    "typed",
     multiple=True,
     metavar="ROW",
     help="single, random, a .npy file, or a row such as 01011100; rows may be repeated.",
@@ -74,7 +54,7 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
 )
 @region_option
 @scale_option
-@click.option("--print", "printed", is_flag=True, help="Draw the history in the terminal.")
+@click.option("--print", "history", is_flag=True, help="Draw the history in the terminal.")
 @click.option("--column", type=COLUMN, metavar="X|centre", help="Follow one column alone.")
 @click.option("--entropy", type=COUNT, metavar="K", help="Of the last row's blocks of K cells.")
 @click.option("--cycle", is_flag=True, help="Find the transient, the period and the shift.")
@@ -84,25 +64,7 @@ _MOST_PRINTED, _PRINTED_UNASKED = (2000, 1000), (200, 160)
     metavar="N",
     help=f"The longest that --cycle finds.  [default: {USUAL_LIMIT}]",
 )
-@device_option
-@json_option
-@checkpointed
-def eca(
-    job: Job,
-    rule: int | list[int],
-    generations: int | None,
-    outputs: tuple[Path, ...],
-    region: Region | None,
-    scale: float | None,
-    printed: bool,
-    column: int | str | None,
-    entropy: int | None,
-    cycle: bool,
-    limit: int | None,
-    device: str | None,
-    as_json: bool,
-    **start_options: Any,
-) -> None:
+def eca(as_json: bool, **options: Any) -> ECAJob:
     """Run an elementary cellular automaton. RULE is 0 to 255, a list such as 30,90-95, or `all`.
 
     \b
@@ -110,165 +72,122 @@ def eca(
     gpuca eca all -o atlas.png
     gpuca eca 30 --boundary unbounded --generations 999999 --column centre
     """
-    _check_options(outputs, region, scale, printed, column, cycle, limit)
-    if job.resumed is None:
-        refuse_a_table(rule)
-    if generations is None:
-        generations = _ATLAS_GENERATIONS if isinstance(rule, list) else _GENERATIONS
-    generations = whole_number(generations, "generations", 0, MOST_GENERATIONS)
-    start_options["seed"] = job.facts.get("seed", start_options["seed"])
-    start = _start(job, rule, generations, **start_options)
-    job.facts["seed"] = start.seed
-    plan = start.plan
-    covered = columns_at(plan.width, plan.boundary, generations)
-    region = Region.within((generations + 1, len(covered)), region, "history")
-    shown, recorded = covered[region.left : region.right], region.rows - 1
-    if column is not None:
-        x = plan.width // 2 if isinstance(column, str) else column
-        if x not in covered:
-            raise InputError(f"there is no column {x}; they run from {covered[0]} to {covered[-1]}")
-        shown = range(x, x + 1)
-    if entropy is not None:
-        checked_length(entropy, len(covered))
-    for path in outputs:
-        Output(path, plan, recorded, shown, scale)
-    if printed and (plan.batch_shape or np.greater(region.shape, _MOST_PRINTED).any()):
+    job = ECAJob(**options)
+    is_quiet = job.outputs or as_json or job.region
+    if job.column is not None or (is_quiet and not job.history):
+        return job
+    shape = job.history_shape()
+    if (
+        len(shape) == 2
+        and np.less_equal(shape, _MOST_PRINTED if job.history else _PRINTED_UNASKED).all()
+    ):
+        return replace(job, history=True)
+    if job.history:
         raise click.ClickException(
             f"--print draws one history of up to {_MOST_PRINTED[1]} cells by {_MOST_PRINTED[0]} "
             "generations; choose a part with --region, or write a picture with -o"
         )
-    if not (outputs or as_json or plan.batch_shape or column is not None):
-        printed |= bool(np.less_equal(region.shape, _PRINTED_UNASKED).all())
-
-    chosen = device_for_job(device)
-    found: dict[str, Any] = {}
-    count = math.prod(plan.batch_shape)
-
-    def keep_history(rows: ECA, progress: Report) -> None:
-        found["history" if column is None else "column"] = rows.history(recorded, shown, progress)
-
-    # Each of these takes a run of its own, so that no history is ever stored for another.
-    recorders: list[Callable[..., None] | None] = [
-        partial(ECA.save_history, path=path, generations=recorded, columns=shown, scale=scale)
-        if job.should_write(path)
-        else None
-        for path in outputs
-    ]
-    recorders += [keep_history] if printed or (column is not None and not outputs) else []
-    cells = count * (plan.width + len(covered)) // 2
-    stages, rows, comm = list(enumerate(recorders or [None])), None, job.team.comm
-    for number, recorder in stages[job.first_stage :]:
-        rows = None  # the last run's rows make way for these
-        if stored := job.state_for(number):
-            rows = ECA.load(stored, device=chosen, comm=comm)
-        else:
-            rows = ECA.from_start(start, chosen, comm)
-        rows.prepare(generations - rows.generation)
-        if number == job.first_stage:
-            announce(rows.device)
-        started = perf_counter()
-        with job.stage(number, rows.store) as watched:
-            updates = cells * (generations - rows.generation)
-            with progress(generations, "generations", cells, "cell updates") as report:
-                _run(rows, generations, region.top, recorder, watched(report))
-            seconds = perf_counter() - started
-            if number < len(stages) - 1:
-                continue
-            if cycle:
-                limit = USUAL_LIMIT if limit is None else limit
-                with progress(
-                    2 * limit * count, "generations searched", plan.width, "cells"
-                ) as report:
-                    found["cycle"] = ECA.from_start(start, chosen, comm).find_cycle(
-                        limit, watched(report)
-                    )
-            job.finish_in_stage()
-    assert rows is not None
-    if entropy is not None:
-        found["block_entropy"] = rows.block_entropy(entropy)
-
-    results = summary(rows, found, updates / seconds, seconds)
-    if printed:
-        click.echo(as_text(found["history"]).encode(), err=as_json)
-    click.echo(json.dumps(as_object(results)) if as_json else as_sentences(results))
+    return job
 
 
-def _run(
-    rows: ECA,
-    generations: int,
-    skipped: int,
-    recorder: Callable[..., None] | None,
-    report: Report,
-) -> None:
-    def tell(_done: int) -> None:
-        report(rows.generation)
-
-    if recorder is not None:
-        recorder(rows.step(max(skipped - rows.generation, 0), tell), progress=tell)
-    rows.step(generations - rows.generation, tell)
+def _drawn(history: NDArray[np.uint8]) -> str:
+    """Two generations a line, so that cells come out square in a terminal."""
+    even = np.pad(history, ((0, len(history) % 2), (0, 0)))
+    return "\n".join("".join(line).rstrip() for line in _HALF_BLOCKS[even[::2] + 2 * even[1::2]])
 
 
-def _check_options(
-    outputs: tuple[Path, ...],
-    region: Region | None,
-    scale: float | None,
-    printed: bool,
-    column: object,
-    cycle: bool,
-    limit: int | None,
-) -> None:
-    if scale is not None and not any(path.suffix.lower() in stills.SUFFIXES for path in outputs):
-        raise click.UsageError("--scale is for a picture; add -o FILE.png")
-    if column is not None and (region is not None or printed):
-        raise click.UsageError("--column does not go with --region or --print")
-    if region is not None and not (outputs or printed):
-        raise click.UsageError("--region picks what to write or print; add -o FILE or --print")
-    if limit is not None and not cycle:
-        raise click.UsageError("--limit is for --cycle")
+class _Summary(NamedTuple):
+    of_run: dict[str, Any]
+    rules: list[int]
+    of_rows: dict[str, list[Any]]
+    """Each has a value for every row: all the starts of the first rule, then of the next."""
+    is_batch: bool
 
 
-def _start(
-    job: Job,
-    rule: int | list[int],
-    generations: int,
-    width: int | None,
-    boundary: str,
-    typed: tuple[str, ...],
-    **random: Any,
-) -> Start:
-    given = [name for name, value in random.items() if value is not None]
-    typed = typed or ("random" if given else "single",)
-    kind = typed[0].strip().lower() if len(typed) == 1 else "rows"
-    if given and kind != "random":
-        raise click.UsageError(
-            f"--{given[0]} is for a random start; leave out either it or --start"
+def _summary(result: ECAResult) -> _Summary:
+    rows, seconds = result.rows, result.seconds
+    rate = result.updates / seconds if seconds else 0.0
+    count, populations = math.prod(rows.shape[:-1]), np.reshape(rows.population, -1)
+    of_rows = {"population": populations.tolist(), "density": (populations / rows.width).tolist()}
+    if count * rows.width <= _MOST_CELLS_GIVEN:
+        of_rows["cells"] = _digits(rows.to_numpy().reshape(count, -1))
+    if result.column is not None:
+        of_rows["column"] = _digits(result.column.reshape(-1, count).T)
+    if result.block_entropy is not None:
+        of_rows["block_entropy"] = np.reshape(result.block_entropy, -1).tolist()
+    if result.cycles:
+        of_rows["cycle"] = [each and each._asdict() for each in result.cycles]
+    of_run = {name: getattr(rows, name) for name in ("generation", "width", "boundary", "seed")}
+    of_run |= {"device": rows.device, "seconds": seconds, "cell_updates_per_second": rate}
+    return _Summary(of_run, np.reshape(rows.rule, -1).tolist(), of_rows, len(rows.shape) > 1)
+
+
+def _as_object(results: _Summary) -> dict[str, Any]:
+    known = [_known(rule) for rule in results.rules]
+    lists = {name: [each[name] for each in known] for name in known[0]} | results.of_rows
+    return results.of_run | {n: each if results.is_batch else each[0] for n, each in lists.items()}
+
+
+def _known(number: int) -> dict[str, Any]:
+    rule = ElementaryRule(number)
+    return {
+        "rule": number,
+        "table": rule.table,
+        "mirror": rule.mirror,
+        "complement": rule.complement,
+        "equivalents": rule.equivalents,
+        "class": rule.wolfram_class,
+    }
+
+
+def _digits(rows: NDArray[np.uint8]) -> list[str]:
+    return [row.tobytes().decode() for row in rows + ord("0")]
+
+
+def _as_sentences(results: _Summary) -> str:
+    run, count = results.of_run, len(results.of_rows["population"])
+    facts = [f"width {run['width']}", run["boundary"]]
+    facts += [f"seed {run['seed']}"] if run["seed"] is not None else []
+    if rate := run["cell_updates_per_second"]:
+        facts.append(f"{rate:.2e} cell updates/s")
+    lines, starts = (
+        [f"Generation {run['generation']} ({', '.join(facts)})"],
+        count // len(results.rules),
+    )
+    for index in range(min(count, _MOST_ROWS_SHOWN)):
+        rule = ElementaryRule(results.rules[index // starts])
+        phrases = _phrases({name: values[index] for name, values in results.of_rows.items()})
+        if not results.is_batch:
+            return "\n".join([str(rule), *lines, *phrases])
+        start = f", start {index % starts}" if starts > 1 else ""
+        lines.append(
+            f"Rule {rule.number:3}, class {rule.wolfram_class}{start}: {'; '.join(phrases)}"
         )
-    reach = 2 * generations + 1
-    if width is None and kind == "single" and boundary.strip().lower() == "unbounded":
-        width = 1
-    if width is None and reach > WIDEST and kind in ("single", "random"):
-        raise click.UsageError("no row is wide enough for so many generations; give a --width")
-    if kind == "random":
-        density = 0.5 if random["density"] is None else random["density"]
-        width = reach if width is None else width
-        return Start.random(width, density, random["seed"], random["starts"], rule, boundary)
-    if kind == "single":
-        return Start.from_cells([1], rule, boundary, reach if width is None else width)
-    if kind.endswith(".npy"):
-        _rows_in(job.copy_of(typed[0]) or as_path(typed[0]))  # so that a fault names the original
-        job.keep(typed[0])
-        cells = _rows_in(job.copy_of(typed[0]) or as_path(typed[0]))
-        return Start.from_cells(cells, rule, boundary, width)
-    if len(typed) == 1 and not kind[:1].isdigit() and kind.isascii():
-        raise click.UsageError(
-            f"--start takes single, random, a .npy file or a row such as 01011100, not {typed[0]!r}"
-        )
-    return Start.from_cells(typed[0] if len(typed) == 1 else typed, rule, boundary, width)
+    if count > _MOST_ROWS_SHOWN:
+        lines.append(f"... and {count - _MOST_ROWS_SHOWN:,} more rows, which --json gives")
+    return "\n".join(lines)
 
 
-def _rows_in(path: Path) -> np.ndarray:
-    with explaining_os_errors("read", path):
-        cells = npy.read(path)
-    if not holds_rows(cells):
-        raise InputError(f"{path} holds {cells.dtype} of shape {cells.shape}, not rows of cells")
-    return cells
+def _phrases(row: dict[str, Any]) -> list[str]:
+    phrases = [f"population {row['population']}, density {row['density']:.4g}"]
+    if 0 < len(row.get("cells", "")) <= _MOST_DIGITS_SHOWN:
+        phrases.append(f"cells {row['cells']}")
+    if column := row.get("column"):
+        shown = column[:_MOST_DIGITS_SHOWN] + "..." * (len(column) > _MOST_DIGITS_SHOWN)
+        phrases.append(f"column {shown} ({column.count('1'):,} ones in {len(column):,})")
+    if "block_entropy" in row:
+        phrases.append(f"block entropy {row['block_entropy']:.4f} bits")
+    if "cycle" in row:
+        phrases.append(_cycle_phrase(Cycle(**row["cycle"]) if row["cycle"] else None))
+    return phrases
+
+
+def _cycle_phrase(cycle: Cycle | None) -> str:
+    if cycle is None:
+        return "no cycle within the limit (see --limit)"
+    parts = [f"transient {cycle.transient}"] + [f"period {cycle.period}"] * bool(cycle.period)
+    if cycle.shift:
+        way = "right" if cycle.shift > 0 else "left"
+        every = f"{cycle.steps} steps" if cycle.steps > 1 else "step"
+        parts.append(f"moves {abs(cycle.shift)} {way} every {every}")
+    return ", ".join(parts)

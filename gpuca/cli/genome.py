@@ -7,7 +7,6 @@ import click
 from gpuca import Genome, culture
 from gpuca.cli.launch import refuse_a_team
 from gpuca.cli.options import device_option, json_option
-from gpuca.cli.tierra_report import as_object
 
 
 @click.command()
@@ -40,7 +39,7 @@ def genome(
         listings = {"listing": guest.disassemble()} if code else {}
         listings |= {"changes": guest.compare(ancestor)} if compare else {}
         facts = {"name": guest.name, "id": guest.id, "kind": kind, **listings}
-        results.append(facts | {place: as_object(trial) for place, trial in places.items()})
+        results.append(facts | {place: trial.as_json() for place, trial in places.items()})
         if not as_json:
             line = f"{guest.name}: {kind}"
             for first, bits in [(each.first, each.bits) for each in trials if each.first][:1]:

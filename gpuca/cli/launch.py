@@ -10,8 +10,7 @@ from pathlib import Path
 
 import click
 
-from gpuca.scope import scope, working
-from gpuca.team import ALONE, Team
+from gpuca.core.team import ALONE, Team
 
 _SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _RANKS = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID")
@@ -20,7 +19,7 @@ _SECONDS_FOR_THE_LAUNCHER = 0.2  # to pass a message on
 _FAILED = 1  # a message's tag
 
 
-class Stopped(SystemExit):
+class Agreed(SystemExit):
     """Every process of a job has agreed to stop, on a signal."""
 
 
@@ -49,23 +48,24 @@ def _team() -> Team:
 
 
 @contextmanager
-def as_one_job() -> Iterator[None]:
+def as_one_job(context: click.Context) -> Iterator[None]:
     """Only the first process prints. An error in any ends them all, with one message."""
-    with working(team := _team()):
-        if team.size == 1:
+    context.obj = team = _team()
+    try:
+        with ExitStack() as stack:
+            if not team.is_first:
+                nowhere = stack.enter_context(Path(os.devnull).open("w"))
+                stack.enter_context(redirect_stdout(nowhere))
+                stack.enter_context(redirect_stderr(nowhere))
             yield
-            return
-        try:
-            with ExitStack() as stack:
-                if not team.is_first:
-                    nowhere = stack.enter_context(Path(os.devnull).open("w"))
-                    stack.enter_context(redirect_stdout(nowhere))
-                    stack.enter_context(redirect_stderr(nowhere))
-                yield
-        except BaseException as error:
-            if isinstance(error, Stopped) or getattr(error, "exit_code", 1) == 0:
-                raise
-            _abort(team, error)
+    except BaseException as error:
+        if team.size == 1 or isinstance(error, Agreed) or getattr(error, "exit_code", 1) == 0:
+            raise
+        _abort(team, error)
+
+
+def team_of(context: click.Context) -> Team:
+    return context.find_object(Team) or ALONE
 
 
 def _abort(team: Team, error: BaseException) -> None:
@@ -91,5 +91,5 @@ def _abort(team: Team, error: BaseException) -> None:
 
 
 def refuse_a_team(command: str) -> None:
-    if scope().team.size > 1:
+    if team_of(click.get_current_context()).size > 1:
         raise click.ClickException(f"`gpuca {command}` cannot be split among processes; start one")

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from gpuca import Region
-from gpuca.numerals import listed, tidied, typed_integer, typed_number
-from gpuca.output import as_path
+from gpuca.core.files import as_path
+from gpuca.core.numerals import listed, tidied, typed_integer, typed_number
 
 _SECONDS_IN = {
     name: seconds

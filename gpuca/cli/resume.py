@@ -1,15 +1,19 @@
 """`gpuca resume`"""
 
-import contextlib
-import os
 from pathlib import Path
+from typing import Any, cast
 
 import click
 
-from gpuca import checkpoint
-from gpuca.cli.job import RESUMED, JobCommand, place_of
+import gpuca
+from gpuca import InputError
+from gpuca.cli.job import JobCommand
+from gpuca.cli.launch import team_of
 from gpuca.cli.options import PATH, device_option, json_option
-from gpuca.errors import InputError, explaining_os_errors
+from gpuca.cli.terminal import Terminal
+from gpuca.errors import explaining_os_errors
+from gpuca.jobs import JobRecord
+from gpuca.systems import system_of
 
 
 @click.command()
@@ -19,30 +23,21 @@ from gpuca.errors import InputError, explaining_os_errors
 @click.pass_context
 def resume(context: click.Context, file: Path, device: str | None, as_json: bool) -> None:
     """Finish the job whose --checkpoint is FILE, as it was first asked for."""
-    path = Path(os.path.realpath(file))
-    group = context.find_root().command
-    assert isinstance(group, click.Group)
-    with checkpoint.reading(path) as reader:
-        kind, job = reader.facts["kind"], reader.facts.get("job")
-        if not isinstance(command := group.get_command(context, kind), JobCommand):
-            raise KeyError(kind)
-        if job is None:
-            raise InputError(f"{file} holds a state but no job; run it on with `gpuca {kind}`")
-        arguments, folder = list(job["arguments"]), path.parent / job["folder"]
-        if job["finished"]:
-            click.echo("This job had already finished.", err=True)
-        if job.get("place") != place_of(path):
-            click.echo(f"{file} has been moved, so the job goes on in this folder.", err=True)
-            folder = Path.cwd()
-    with contextlib.ExitStack() as stack:
-        with explaining_os_errors("enter the job's folder", folder):
-            stack.enter_context(contextlib.chdir(folder))
-        inner = stack.enter_context(command.make_context(kind, arguments, context.parent))
-        inner.meta[RESUMED] = inner.params["path"] = path
-        inner.params["device"] = device or inner.params["device"]
-        inner.params["as_json"] |= as_json
-        command.invoke(inner)
-        named = [*inner.params.get("outputs", ()), *(f["file"] for f in job.get("files", ()))]
-        for name in dict.fromkeys(map(str, named)) if job["finished"] else ():
-            if not Path(name).exists():
-                click.echo(f"{name} is gone, and only a new run can make it again.", err=True)
+    group, team = cast(click.Group, context.find_root().command), team_of(context)
+    with explaining_os_errors("read", file):
+        file.stat()
+    if (system := system_of(file)) is None:
+        raise InputError(f"{file} is not a checkpoint")
+    command = cast(JobCommand, group.get_command(context, system))
+
+    def from_format_1(arguments: list[str], record: JobRecord) -> None:
+        """The command line is parsed once more, and the next save keeps what it describes."""
+        first = command.make_context(system, arguments, context.parent)
+        record.description = command.job_of(first).description()
+        record.device, record.remarks = first.params["device"], {"json": first.params["as_json"]}
+        if (seconds := first.params["checkpoint_every"]) is not None:
+            record.checkpoint_every = seconds
+
+    terminal = Terminal(team, command.show, as_json)
+    where: dict[str, Any] = {"device": device, "comm": team.comm}
+    terminal.show(gpuca.resume(file, **where, progress=terminal, migrate=from_format_1))

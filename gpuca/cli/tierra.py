@@ -1,30 +1,36 @@
 """`gpuca tierra`"""
 
+import json
 import re
 from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import click
-import numpy as np
 
-from gpuca import Tierra, sweep
-from gpuca.cli import tierra_report
-from gpuca.cli.job import Job, JobCommand, checkpointed
-from gpuca.cli.launch import Stopped
-from gpuca.cli.options import COUNT, COUNTS, PATH, device_option, json_option
-from gpuca.cli.progress import announce, progress
-from gpuca.numerals import listed
-from gpuca.pacing import after
-from gpuca.quantities import whole_number
-from gpuca.tierra.batch import FOR_EVER
-from gpuca.tierra.parameters import WATCHES, matters, parse_value
-from gpuca.tierra.state import MILLION
+from gpuca import Genotype, TierraJob
+from gpuca.cli.job import JobCommand
+from gpuca.cli.options import COUNT, COUNTS, PATH
+from gpuca.core.numerals import listed
+from gpuca.core.quantities import counted
+from gpuca.tierra import TierraResult, matters, overview, parse_value
 
 
-@click.command(cls=JobCommand)
+def _show(result: TierraResult, as_json: bool) -> None:
+    batch, summary = result.soups, result.summary
+    if as_json:
+        click.echo(json.dumps(summary))
+        return
+    seed = "their own seeds" if batch.seed is None else f"seed {batch.seed}"
+    rate = summary["instructions_per_second"]
+    facts = seed + f", {rate:.2e} instructions/s" * bool(rate)
+    click.echo(f"{counted(len(batch), 'soup')}, {summary['instructions']:,} instructions ({facts})")
+    click.echo(overview(batch))
+    if result.leaders:
+        click.echo("\nGenotype   Soup    Cells  Memory  Errors  Moved  Bits")
+        click.echo("\n".join(map(_line, result.leaders)))
+
+
+@click.command(cls=JobCommand, show=_show)
 @click.argument("soup_in", required=False, type=PATH)
 @click.option(
     "--soups", type=COUNT, metavar="N", help="How many; in a sweep, for each case.  [default: 1]"
@@ -70,27 +76,14 @@ from gpuca.tierra.state import MILLION
     help="Where to write figures.csv, run.json and any genebank.",
 )
 @click.option("--replace", is_flag=True, help="Replace another run's results in that folder.")
-@device_option
-@json_option
-@checkpointed
 def tierra(
-    job: Job,
-    soup_in: Path | None,
-    soups: int | None,
-    instructions: int | None,
     seed: int | None,
     soup_seeds: list[int] | None,
     settings: tuple[str, ...],
     swept: tuple[str, ...],
-    genebank: bool,
-    watch: bool,
-    report: bool,
-    inoculum: str | None,
-    output: Path | None,
-    replace: bool,
-    device: str | None,
     as_json: bool,
-) -> None:
+    **options: Any,
+) -> TierraJob:
     """Evolve Tierra soups, from SOUP_IN or else from the stock settings.
 
     \b
@@ -100,70 +93,10 @@ def tierra(
     """
     if seed is not None and soup_seeds is not None:
         raise click.UsageError("give either --seed or --soup-seeds")
-    if (report or replace) and output is None:
-        option = "--report" if report else "--replace"
-        raise click.UsageError(f"{option} needs a folder; add -o FOLDER")
     params = {
         name: parse_value(name, text) for name, text in _pairs("--set", settings) if matters(name)
     }
-    params |= {"GeneBnker": 1} if genebank or report else {}
-    params |= dict.fromkeys(WATCHES, 1) if watch else {}
-    if swept:
-        params, soups = params | _swept(swept, params, 1 if soups is None else soups), None
-    arguments = (soups, soup_seeds or seed, params, inoculum, device)
-    if job.resumed is not None:
-        batch = Tierra.load(job.resumed, device=device, comm=job.team.comm)
-    elif soup_in is not None:
-        batch = Tierra.load(soup_in, *arguments, comm=job.team.comm)
-    else:
-        batch = Tierra(*arguments, comm=job.team.comm)
-    if output is not None and not job.should_write(output):
-        output = None
-    alive, by_generation = batch.params["alive"].max(), batch.params["AliveGen"].any()
-    endless = instructions is None and not alive
-    # An endless job writes its results whenever it stops, and any other only at its end.
-    job.facts.setdefault("writes", bool(endless or job.resumed))
-    if output is not None:
-        tierra_report.prepare(output, batch, report, replace, job)
-
-    if endless:
-        click.echo(
-            "Running until Ctrl-C, since alive is 0 and no --instructions is given.", err=True
-        )
-    total = None if endless or by_generation else int(alive) * MILLION
-    total = total if instructions is None else instructions
-    announce(batch.prepare(FOR_EVER if total is None else total).device)
-    clocks = batch.stats()["InstExe"]
-    firsts = np.array(job.facts.setdefault("firsts", clocks.tolist()))
-    until: Any = FOR_EVER if endless else None
-    if instructions is not None:
-        until = firsts + whole_number(instructions, "the number of instructions", 0, FOR_EVER)
-    started, before = perf_counter(), int((clocks - firsts).mean())
-
-    def conclude(prefix: str) -> None:
-        seconds = perf_counter() - started
-        tierra_report.conclude(batch, int(clocks.sum()), seconds, output, prefix, report, as_json)
-
-    try:
-        with (
-            progress(
-                total, "instructions", len(batch), "in all", partial(tierra_report.table, batch)
-            ) as bar,
-            job.stage(0, batch.store) as watched,
-        ):
-            batch.run(progress=watched(after(before, bar)), until=until)
-    except BaseException as error:
-        if isinstance(error, Stopped) or job.team.size == 1:  # else the others are still running
-            if endless and isinstance(error, KeyboardInterrupt | SystemExit):
-                conclude("")
-            elif not (job.is_kept and isinstance(error, Stopped)):
-                conclude(job.team.from_one(partial(tierra_report.partial_prefix, output)))
-        raise
-    if output is not None:
-        job.facts["writes"] = True
-        job.conclude(0, batch.store, is_finished=False)
-    conclude("")
-    job.conclude(0, batch.store, is_finished=True)
+    return TierraJob(seed=soup_seeds or seed, params=params, sweep=_swept(swept), **options)
 
 
 def _pairs(option: str, settings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -177,10 +110,10 @@ def _pairs(option: str, settings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         yield name, text
 
 
-def _swept(swept: tuple[str, ...], fixed: dict[str, Any], replicates: int) -> dict[str, list[Any]]:
+def _swept(swept: tuple[str, ...]) -> dict[str, list[Any]]:
     values: dict[str, list[Any]] = {}
     for name, text in _pairs("--sweep", swept):
-        if name in values or name in fixed:
+        if name in values:
             raise click.UsageError(f"{name} is swept, and is also given a value elsewhere")
         try:
             parts = text.replace(",", " ").split() if name == "PhotonWord" else listed(text)
@@ -188,4 +121,12 @@ def _swept(swept: tuple[str, ...], fixed: dict[str, Any], replicates: int) -> di
             message = f"in {text!r}, commas separate values; write 60000 or 60k"
             raise click.UsageError(message) from None
         values[name] = [parse_value(name, part) if matters(name) else part for part in parts]
-    return sweep(values, replicates)
+    return values
+
+
+def _line(kind: Genotype) -> str:
+    errors, moved = kind.first[1:3] if kind.first else ("", "")
+    return (
+        f"{kind.name:8} {kind.soup:6} {kind.population:8,} {kind.memory_share:7.2%} "
+        f"{errors:>7} {moved:>6}  {kind.bits}"
+    ).rstrip()

@@ -5,22 +5,20 @@ from pathlib import Path
 
 import click
 
-from gpuca import checkpoint
 from gpuca.cli.launch import refuse_a_team
 from gpuca.cli.options import PATH, device_option, json_option
-from gpuca.cli.progress import announce
+from gpuca.cli.terminal import announce
 from gpuca.devices import open_device
 from gpuca.errors import InputError
 from gpuca.media import stills
-
-_SYSTEMS = ("life", "eca", "lyapunov", "tierra")
+from gpuca.systems import SYSTEMS, system_of
 
 
 @click.command()
 @click.argument("file", required=False, type=PATH)
 @click.option(
     "--system",
-    type=click.Choice(_SYSTEMS, case_sensitive=False),
+    type=click.Choice(list(SYSTEMS), case_sensitive=False),
     help="The one to start with, and that FILE is for.  [default: the file's, or life]",
 )
 @click.option(
@@ -58,11 +56,10 @@ def view(
 def _system_of(file: Path | None) -> str:
     if file is None:
         return "life"
-    if checkpoint.is_checkpoint(file):
-        with checkpoint.reading(file) as reader:
-            if (kind := reader.facts["kind"]) not in ("life", "eca", "tierra"):
-                raise InputError(f"{file} is a job with nothing to view yet; `gpuca resume` it")
-            return str(kind)
+    if (system := system_of(file)) == "lyapunov":
+        raise InputError(f"{file} is a job with nothing to view yet; `gpuca resume` it")
+    if system is not None:
+        return system
     if file.suffix.lower() in stills.SUFFIXES:
         return "lyapunov"
     return "tierra" if "soup_in" in file.name.lower() else "life"

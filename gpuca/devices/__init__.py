@@ -1,8 +1,15 @@
 """Allocating, copying, compiling, launching and waiting. Nothing here knows an algorithm."""
 
 from gpuca.devices.base import HOST, Buffer, Device, Kernel, KernelDevice, Launch, Program
-from gpuca.devices.choice import DeviceStatus, lender, list_devices, named_device, open_device
-from gpuca.devices.host_memory import check_host_room
+from gpuca.devices.choice import (
+    DeviceStatus,
+    asked_for,
+    lender,
+    list_devices,
+    named_device,
+    open_device,
+)
+from gpuca.devices.host import check_host_room
 from gpuca.devices.small_jobs import UNDECIDED, device_for_job, name_to_keep
 from gpuca.devices.tuning import Tuner
 
@@ -17,6 +24,7 @@ __all__ = [
     "Launch",
     "Program",
     "Tuner",
+    "asked_for",
     "check_host_room",
     "device_for_job",
     "lender",

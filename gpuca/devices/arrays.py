@@ -1,5 +1,7 @@
 """Other libraries' arrays, which come in through DLPack and may be on a GPU."""
 
+import importlib
+import warnings
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -24,9 +26,8 @@ def is_on_cuda(array: object) -> bool:
 def as_array(given: Any) -> Array:
     """One on a CUDA device stays there."""
     if is_on_cuda(given):
-        from gpuca.devices.cuda import from_dlpack
-
-        return from_dlpack(given)
+        # Whatever is still to be written to it comes before the current stream's later work.
+        return imported("cupy").from_dlpack(given)
     if hasattr(given, "__dlpack__") and (
         _kind(given) != ON_HOST or not hasattr(given, "__array__")
     ):
@@ -43,3 +44,10 @@ def working_on(array: Array) -> AbstractContextManager[Any]:
     """CuPy computes on its current device, wherever the array is."""
     context: AbstractContextManager[Any] = array.device if is_on_cuda(array) else nullcontext()
     return context
+
+
+def imported(module: str) -> Any:
+    """Where warnings are errors, CuPy's use of old NumPy names would cost the GPU."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return importlib.import_module(module)

@@ -13,16 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.core.pacing import Pacer
+from gpuca.core.quantities import ceil_div, format_bytes
 from gpuca.devices.arrays import ON_HOST, Array
-from gpuca.devices.host_memory import host_memory
-from gpuca.devices.notes import Notes
+from gpuca.devices.cache import Notes
+from gpuca.devices.host import host_memory
 from gpuca.devices.sources import assemble
 from gpuca.errors import CapacityError, DeviceError
-from gpuca.journal import Journal
-from gpuca.pacing import Pacer
-from gpuca.quantities import ceil_div, format_bytes
-from gpuca.scope import working
-from gpuca.team import ALONE
 
 # A group of a spread kernel gets about this many words to work on.
 _WORDS_PER_GROUP = 1 << 14
@@ -164,8 +161,7 @@ class KernelDevice(Device, ABC):
                 return
             self._being_checked.add(topic)
             try:
-                with working(ALONE, Journal(is_kept=False)):
-                    passed = agrees()
+                passed = agrees()
             finally:
                 self._being_checked.remove(topic)
             if not passed:

@@ -1,10 +1,10 @@
-"""Finding devices, proving that they work, and choosing one."""
+"""Finding devices, choosing one that works, and saying what to do about one that does not."""
 
-import importlib
+__lazy_modules__ = ["logging"]
+
 import logging
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -12,16 +12,14 @@ from typing import cast
 
 import numpy as np
 
+from gpuca.core.team import ALONE, Team
+from gpuca.devices.arrays import imported
 from gpuca.devices.base import HOST, Device, KernelDevice, check_not_forked
-from gpuca.devices.caches import avoid_unwritable_caches
+from gpuca.devices.cache import avoid_unwritable_caches
 from gpuca.devices.quirks import INTEL, POCL, register_intel_cpu_runtime
-from gpuca.devices.remedies import remedy
 from gpuca.errors import DeviceError, InputError
-from gpuca.scope import scope
-from gpuca.team import Team
 
 _RUNTIMES = ("cuda", "opencl")
-_LOG = logging.getLogger("gpuca")
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,14 @@ def list_devices() -> list[DeviceStatus]:
     return [status for status, _device in _candidates(None)]
 
 
-def open_device(name: str | Device | None = None, needs_float64: bool = False) -> Device:
+def open_device(
+    name: str | Device | None = None, team: Team = ALONE, needs_float64: bool = False
+) -> Device:
     """The device that `name` or else GPUCA_DEVICE asks for, or else the best that works.
 
     The processes of a team that share a host take its GPUs in turn.
     """
-    turn = scope().team.rank_on_host
+    turn = team.rank_on_host
     if isinstance(name, Device):
         return name
     failures: list[DeviceStatus] = []
@@ -63,10 +63,10 @@ def open_device(name: str | Device | None = None, needs_float64: bool = False) -
     raise DeviceError("\n".join(map(str, failures)))
 
 
-def named_device(name: str | Device | None) -> Device | None:
+def named_device(name: str | Device | None, team: Team) -> Device | None:
     """As `open_device`; but None if the choice is left to gpuca."""
     is_named = isinstance(name, Device) or asked_for(name) is not None
-    return open_device(name) if is_named else None
+    return open_device(name, team) if is_named else None
 
 
 def best_cpu() -> KernelDevice | None:
@@ -80,7 +80,8 @@ def _mention(failure: DeviceStatus) -> None:
     """Once, since the next best device may be a hundred times slower."""
     reason = str(failure.problem).splitlines()[0]
     if "No module named" not in str(failure.problem):
-        _LOG.warning("Passed over %s: %s (see `gpuca devices`)", failure.name, reason)
+        log = logging.getLogger("gpuca")
+        log.warning("Passed over %s: %s (see `gpuca devices`)", failure.name, reason)
 
 
 def asked_for(name: str | None) -> str | None:
@@ -140,11 +141,7 @@ def _find(runtime: str) -> tuple[list[KernelDevice], list[DeviceStatus], int]:
         avoid_unwritable_caches(runtime)
         if runtime == "opencl":
             register_intel_cpu_runtime()
-        with warnings.catch_warnings():
-            # Where warnings are errors, CuPy's use of old NumPy names would cost the GPU.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            module = importlib.import_module(f"gpuca.devices.{runtime}")
-        devices, faults = module.find_devices()
+        devices, faults = imported(f"gpuca.devices.{runtime}").find_devices()
         if not devices and not faults:
             raise DeviceError("it lists no device")
     except Exception as error:  # broken installations raise anything; the status keeps the reason
@@ -177,3 +174,29 @@ def lender(device: Device, team: Team) -> KernelDevice | None:
     """The device, if results can be left on it. A team's have to be gathered through the host."""
     lends = isinstance(device, KernelDevice) and device.dlpack_device != HOST.dlpack_device
     return cast(KernelDevice, device) if lends and team.size == 1 else None
+
+
+_CUDA_EXTRA = (
+    "pip install '.[cuda13]' in gpuca's folder "
+    "(cuda12 for a driver older than 580, or a card older than the RTX 20 series)"
+)
+_OPENCL_DRIVER = (
+    "install your GPU's OpenCL driver; for the CPU, sudo apt install pocl-opencl-icd, "
+    "or without root pip install '.[cpu]' in gpuca's folder"
+)
+
+
+def remedy(runtime: str, error: BaseException) -> str:
+    if "too old for CUDA 13" in str(error):
+        return "pip uninstall cupy-cuda13x, and then pip install '.[cuda12]' in gpuca's folder"
+    if str(error).startswith("the driver "):
+        return "reinstall or remove that OpenCL driver; clinfo tests it"
+    if "needs the linker" in str(error):
+        return "sudo apt install binutils, or add ld's folder to PATH"
+    if runtime == "opencl":
+        return "pip install pyopencl" if isinstance(error, ImportError) else _OPENCL_DRIVER
+    if "InsufficientDriver" in str(error) or "NoDevice" in str(error):
+        return "on a machine with an NVIDIA GPU, install or update its driver; nvidia-smi tests it"
+    if "InitializationError" in str(error):
+        return 'CUDA cannot start after a fork: use multiprocessing.get_context("spawn")'
+    return _CUDA_EXTRA

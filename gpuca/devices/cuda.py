@@ -9,11 +9,11 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.core.files import exists
 from gpuca.devices.arrays import ON_CUDA, Array, is_on_cuda
 from gpuca.devices.base import Buffer, Kernel, KernelDevice, Launch
 from gpuca.devices.sources import CUDA_OPTIONS
 from gpuca.errors import DeviceError
-from gpuca.paths import exists
 
 _DRIVER_RELEASE = Path("/proc/driver/nvidia/version")  # the runtime tells only its CUDA version
 _LONGEST_PITCH = 2**31 - 1  # that a two-dimensional copy accepts
@@ -25,11 +25,6 @@ _End = tuple[int, int]
 
 def find_devices() -> tuple[list[KernelDevice], list[Exception]]:
     return [CudaDevice(index) for index in range(cupy.cuda.runtime.getDeviceCount())], []
-
-
-def from_dlpack(given: Any) -> Array:
-    """Whatever is still to be written to it comes before the current stream's later work."""
-    return cupy.from_dlpack(given)
 
 
 class CudaDevice(KernelDevice):

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
+from gpuca.core.team import Team
 from gpuca.devices.base import Device
+from gpuca.devices.cache import Notes
 from gpuca.devices.choice import named_device, open_device
-from gpuca.devices.notes import Notes
-from gpuca.scope import scope
 
 # Roughly, the seconds that it takes to start a runtime, and to compile a kernel as well.
 _STARTING, _COMPILING = 0.25, 2.0
@@ -51,11 +51,10 @@ class Undecided(Device):
 UNDECIDED = Undecided()
 
 
-def device_for_job(name: str | Device | None, can_wait: bool = True) -> Device:
+def device_for_job(name: str | Device | None, team: Team, can_wait: bool = True) -> Device:
     """As `open_device`, for a job that can move. A team's processes could not agree on when."""
-    return named_device(name) or (
-        UNDECIDED if can_wait and scope().team.size == 1 else open_device()
-    )
+    is_movable = can_wait and team.size == 1
+    return named_device(name, team) or (UNDECIDED if is_movable else open_device(None, team))
 
 
 def name_to_keep(device: Device) -> str | None:

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gpuca.eca.diagram import Grey
+from gpuca.eca.history import Grey
 from gpuca.eca.rule import ElementaryRule
-from gpuca.eca.start import Plan
+from gpuca.eca.setup import Setup
 from gpuca.media import Pixels
-from gpuca.media.contact_sheet import contact_sheet
+from gpuca.media.labels import contact_sheet
 
 _WHITE, _FRAME = 255, 150
 # In cells of the table: each case is three wide, with a gap after it.
@@ -16,18 +16,18 @@ _CASE_PITCH, _SMALLEST_CELL, _LARGEST_CELL = 4, 5, 24
 _MOST_COLUMNS_BY_START = 32
 
 
-def atlas(diagrams: Grey, plan: Plan) -> Pixels:
+def atlas(diagrams: Grey, setup: Setup) -> Pixels:
     """From (rows of pixels, rows of the batch, columns of pixels)."""
-    starts = plan.starts
+    starts = setup.starts
     cell = min(max(_SMALLEST_CELL, diagrams.shape[2] // (8 * _CASE_PITCH)), _LARGEST_CELL)
     pictures = []
-    for index, number in enumerate(np.repeat(plan.rules, starts).tolist()):
+    for index, number in enumerate(np.repeat(setup.rules, starts).tolist()):
         rule = ElementaryRule(number)
         label = f"Rule {number}, class {rule.wolfram_class}"
         label += f", start {index % starts}" if starts > 1 else ""
         diagram = np.pad(diagrams[:, index], 1, constant_values=_FRAME)
         pictures.append((label, _stacked(_table(rule, cell), diagram)))
-    by_start = plan.rules.size > 1 and 1 < starts <= _MOST_COLUMNS_BY_START
+    by_start = setup.rules.size > 1 and 1 < starts <= _MOST_COLUMNS_BY_START
     columns = starts if by_start else math.ceil(math.sqrt(len(pictures)))
     return contact_sheet(pictures, columns)
 

@@ -7,9 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuca import checkpoint
-from gpuca.bits.exporting import Exported, cells_on
-from gpuca.bits.stored import Window
+from gpuca.bits.arrays import Exported, cells_on
+from gpuca.bits.grid import Window
+from gpuca.core.files import PathLike, as_path
+from gpuca.core.pacing import Progress, reporting
+from gpuca.core.quantities import format_bytes, one_of, whole_number
+from gpuca.core.region import Region
+from gpuca.core.team import ALONE, Communicator, Rounds, Team
 from gpuca.devices import (
     HOST,
     UNDECIDED,
@@ -22,21 +26,15 @@ from gpuca.devices import (
     open_device,
 )
 from gpuca.devices.arrays import Array, is_on_cuda
-from gpuca.eca import cycles, entropy, storing
-from gpuca.eca.diagram import history_strips
-from gpuca.eca.engine import BOUNDARIES
-from gpuca.eca.populations import population_strips
+from gpuca.eca import analysis, files
+from gpuca.eca.engines import BOUNDARIES
+from gpuca.eca.files import Output
+from gpuca.eca.history import history_strips, population_strips
 from gpuca.eca.rows import Rows
 from gpuca.eca.rule import refuse_a_table
-from gpuca.eca.saving import Output
-from gpuca.eca.start import RowsLike, Rules, Start
+from gpuca.eca.setup import RowsLike, Rules, Setup
 from gpuca.errors import CapacityError, InputError, advice
-from gpuca.output import PathLike, as_path
-from gpuca.pacing import Progress, reporting
-from gpuca.quantities import format_bytes, one_of, whole_number
-from gpuca.region import Region
-from gpuca.scope import working
-from gpuca.team import Communicator, Rounds, Team
+from gpuca.jobs import Journal, checkpoint
 
 MOST_GENERATIONS = 2**60
 
@@ -60,7 +58,7 @@ class ECA(Exported):
         comm: Communicator = None,
     ) -> None:
         refuse_a_table(rule)
-        self._begin(Start.from_cells(cells, rule, boundary), device, comm, is_on_cuda(cells))
+        self._begin(Setup.from_cells(cells, rule, boundary), device, comm, is_on_cuda(cells))
 
     @classmethod
     def single(
@@ -77,7 +75,7 @@ class ECA(Exported):
         boundary = boundary or ("unbounded" if width is None else "torus")
         if width is None and one_of(boundary, "the boundary", BOUNDARIES) != "unbounded":
             raise InputError(f"a row with a {boundary} boundary needs a width")
-        return cls.from_start(Start.from_cells([1], rule, boundary, width), device, comm)
+        return cls.from_setup(Setup.from_cells([1], rule, boundary, width), device, comm)
 
     @classmethod
     def random(
@@ -94,46 +92,42 @@ class ECA(Exported):
     ) -> Self:
         """A random row, or a batch of `starts`, the same on every device. See `seed`."""
         refuse_a_table(rule)
-        with working(Team(comm)):
-            start = Start.random(width, density, seed, starts, rule, boundary)
-        return cls.from_start(start, device, comm)
+        setup = Setup.random(width, density, seed, starts, rule, boundary, Team(comm))
+        return cls.from_setup(setup, device, comm)
 
     @classmethod
     def load(
         cls, path: PathLike, *, device: str | Device | None = None, comm: Communicator = None
     ) -> Self:
         """From a checkpoint."""
-        automaton = cls.__new__(cls)
-        with working(team := Team(comm)), checkpoint.reading(as_path(path), storing.KIND) as reader:
-            automaton._plan, automaton._seed = storing.stored_plan(reader), reader.facts["seed"]
-            automaton._rows = storing.stored_rows(
-                reader, automaton._plan, device_for_job(device), team
-            )
+        automaton, team = cls.__new__(cls), Team(comm)
+        with checkpoint.reading(as_path(path), files.KIND) as reader:
+            automaton._setup = setup = files.stored_setup(reader)
+            automaton._rows = files.stored_rows(reader, setup, device_for_job(device, team), team)
         return automaton
 
     @classmethod
-    def from_start(
-        cls, start: Start, device: str | Device | None = None, comm: Communicator = None
+    def from_setup(
+        cls, setup: Setup, device: str | Device | None = None, comm: Communicator = None
     ) -> Self:
         automaton = cls.__new__(cls)
-        automaton._begin(start, device, comm)
+        automaton._begin(setup, device, comm)
         return automaton
 
     def _begin(
-        self, start: Start, device: str | Device | None, comm: Communicator, from_gpu: bool = False
+        self, setup: Setup, device: str | Device | None, comm: Communicator, from_gpu: bool = False
     ) -> None:
-        self._plan, self._seed = plan, _ = start.plan, start.seed
-        with working(team := Team(comm)):
-            rules, chosen = plan.rule_of_each_row(), device_for_job(device, not from_gpu)
-        self._rows = Rows(chosen, rules, plan.boundary, plan.width, team=team)
-        own, starts = self._rows.share, plan.starts
+        self._setup, team = setup.without_cells(), Team(comm)
+        rules, chosen = setup.rule_of_each_row(), device_for_job(device, team, not from_gpu)
+        self._rows = Rows(chosen, rules, setup.boundary, setup.width, team=team)
+        own, starts = self._rows.share, setup.starts
         for first in range(own.start // starts * starts, own.stop, starts):  # each rule's rows
             part = range(max(own.start - first, 0), min(own.stop - first, starts))
-            start.fill(self._rows.grid, part, first + part.start - own.start)
+            setup.fill(self._rows.grid, part, first + part.start - own.start)
 
     @property
     def rule(self) -> int | list[int]:
-        return self._plan.rules.tolist()  # type: ignore[no-any-return]
+        return self._setup.rules.tolist()  # type: ignore[no-any-return]
 
     @property
     def boundary(self) -> str:
@@ -142,7 +136,7 @@ class ECA(Exported):
     @property
     def seed(self) -> int | None:
         """The seed of a random start, given or drawn."""
-        return self._seed
+        return self._setup.seed
 
     @property
     def device(self) -> str:
@@ -164,7 +158,7 @@ class ECA(Exported):
     @property
     def shape(self) -> tuple[int, ...]:
         """That of `to_numpy`: the batch's axes, then the width."""
-        return (*self._plan.batch_shape, self.width)
+        return (*self._setup.batch_shape, self.width)
 
     @property
     def population(self) -> Any:
@@ -190,14 +184,14 @@ class ECA(Exported):
         region = self._rows.region(self._columns(0, columns, recorded=False))
         check_host_room("an array of those cells", 2 * len(self._rows.all_rules) * region.columns)
         cells = self._rows.team.joined(self._rows.grid.cells(region))
-        return cells.reshape(*self._plan.batch_shape, -1)
+        return cells.reshape(*self._setup.batch_shape, -1)
 
     def to_array(self, columns: range | None = None) -> Array:
         """As `to_numpy`; but on CUDA, a CuPy array that is made there."""
         if (device := self._lender()) is None:
             return self.to_numpy(columns)
         region = self._rows.region(self._columns(0, columns, recorded=False))
-        shape = (*self._plan.batch_shape, region.columns)
+        shape = (*self._setup.batch_shape, region.columns)
         return cells_on(device, [Window(region, self._rows.grid, region)], region, shape)
 
     def _lender(self) -> KernelDevice | None:
@@ -212,23 +206,28 @@ class ECA(Exported):
         progress: Progress = None,
         *,
         on_device: bool = False,
+        journal: Journal | None = None,
     ) -> Array:
         """Advance, and return the cells now and after each step, with time as the first axis.
 
-        With `on_device`, on CUDA, they are a CuPy array.
+        With `on_device`, on CUDA, they are a CuPy array. A job gives its `journal`.
         """
         columns = self._columns(generations := _count(generations), columns)
         if on_device and (device := self._lender()):
             rows, shape = (
                 len(self._rows.rules),
-                (generations + 1, *self._plan.batch_shape, len(columns)),
+                (generations + 1, *self._setup.batch_shape, len(columns)),
             )
             windows = (
-                Window(Region(strip.first * rows, 0, *strip.region.shape), strip.grid, strip.region)
-                for strip in self._rows.recorded(generations, columns, report=progress)
+                Window(
+                    Region(excerpt.first * rows, 0, *excerpt.region.shape),
+                    excerpt.grid,
+                    excerpt.region,
+                )
+                for excerpt in self._rows.recorded(generations, columns, report=progress)
             )
             return cells_on(device, windows, Region(0, 0, shape[0] * rows, len(columns)), shape)
-        strips = history_strips(self._rows, generations, columns, progress)
+        strips = history_strips(self._rows, generations, columns, progress, journal or Journal())
         return self._gathered(strips, generations, np.uint8, len(columns))
 
     def column(
@@ -242,13 +241,13 @@ class ECA(Exported):
     def populations(self, generations: int, progress: Progress = None) -> NDArray[np.int64]:
         """As `history`, for the number of live cells."""
         columns = self._columns(generations := _count(generations), None)
-        strips = population_strips(self._rows, generations, columns, progress)
+        strips = population_strips(self._rows, generations, columns, progress, Journal())
         return self._gathered((counts for counts, _ in strips), generations, np.int64)
 
     def densities(self, generations: int, progress: Progress = None) -> NDArray[np.float64]:
         """As `history`, for the share of the cells that are alive."""
         columns = self._columns(generations := _count(generations), None)
-        strips = population_strips(self._rows, generations, columns, progress)
+        strips = population_strips(self._rows, generations, columns, progress, Journal())
         return self._gathered((counts / cells for counts, cells in strips), generations, np.float64)
 
     def save_history(
@@ -258,39 +257,41 @@ class ECA(Exported):
         columns: range | None = None,
         scale: float | None = None,
         progress: Progress = None,
+        *,
+        journal: Journal | None = None,
     ) -> None:
         """Advance, and stream the history to .png, .tif or .npy, or its densities to .csv.
 
         `scale` is a picture's pixels a cell, such as 4 or 1/16. A batch's picture is an atlas.
         """
         columns = self._columns(generations := _count(generations), columns)
-        with working(self._rows.team):
-            Output(path, self._plan, generations, columns, scale).write(self._rows, progress)
+        output = Output(path, self._setup, generations, columns, scale, self._rows.team)
+        output.write(self._rows, progress, journal or Journal())
 
     def save(self, path: PathLike) -> None:
         """Write the rows as they are now to a checkpoint: .ckpt or .npz."""
         if (path := as_path(path)).suffix.lower() not in checkpoint.SUFFIXES:
             raise InputError(f"cannot write {path}: save writes .ckpt or .npz; see save_history")
-        with working(self._rows.team), checkpoint.writing(path, storing.KIND) as writer:
+        with checkpoint.writing(path, files.KIND, self._rows.team) as writer:
             self.store(writer)
 
     def store(self, writer: checkpoint.Writer) -> None:
         """Put the rows in a checkpoint that is being written."""
-        storing.store(writer, self._plan, self._seed, self._rows)
+        files.store(writer, self._setup, self._rows)
 
     def block_entropy(self, length: int = 8) -> Any:
         """The Shannon entropy, in bits, of the blocks of `length` cells in the row as it is now."""
-        length = entropy.checked_length(length, self.width)
-        return self._per_row(entropy.block_entropies(self._rows, length))
+        length = analysis.checked_length(length, self.width)
+        return self._per_row(analysis.block_entropies(self._rows, length))
 
-    def find_cycle(self, limit: int = cycles.USUAL_LIMIT, progress: Progress = None) -> Any:
+    def find_cycle(self, limit: int = analysis.USUAL_LIMIT, progress: Progress = None) -> Any:
         """The Cycle that the row falls into from now, or None. A batch gives lists of them.
 
         It finds any whose transient and steps are both within `limit`, and does not advance.
         `progress` is told how much is done, of twice `limit` for each row.
         """
-        limit = whole_number(limit, "the limit", 1, 2**58)
-        found: list[cycles.Cycle | None] = []
+        limit = analysis.checked_limit(limit)
+        found: list[analysis.Cycle | None] = []
 
         rounds = Rounds(self._rows.team, reporting(progress))
 
@@ -299,25 +300,25 @@ class ECA(Exported):
 
         for row in range(len(self._rows.rules)):
             report(0)
-            found.append(cycles.find_cycle(self._rows.copy(row), limit, report))
+            found.append(analysis.find_cycle(self._rows.copy(row), limit, report))
         rounds.finish(len(found) * 2 * limit)
         everyone = self._rows.team.joined(np.fromiter(found, object))
-        return everyone.reshape(self._plan.batch_shape).tolist()
+        return everyone.reshape(self._setup.batch_shape).tolist()
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Copies and pickles hold the packed cells, and get buffers of their own."""
         words = self._rows.team.joined(self._rows.grid.read(self._rows.region()))
         device = name_to_keep(self._rows.device)
-        return self._plan, self._seed, self._rows.all_rules, self.generation, words, device
+        return self._setup, self._rows.all_rules, self.generation, words, device
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._plan, self._seed, rules, generation, words, device = state
-        boundary, width = self._plan.boundary, self._plan.width
-        self._rows = Rows(device_for_job(device), rules, boundary, width, generation)
+        self._setup, rules, generation, words, device = state
+        boundary, width = self._setup.boundary, self._setup.width
+        self._rows = Rows(device_for_job(device, ALONE), rules, boundary, width, generation)
         self._rows.grid.write(self._rows.region(), words)
 
     def __repr__(self) -> str:
-        rules = self._plan.rules
+        rules = self._setup.rules
         return (
             f"<ECA {f'{rules.size} rules' if rules.ndim else f'rule {rules}'}, shape {self.shape}, "
             f"{self.boundary}, generation {self.generation}, on {self.device}>"
@@ -325,7 +326,7 @@ class ECA(Exported):
 
     def _per_row(self, own: NDArray[Any]) -> Any:
         values = self._rows.team.joined(own)
-        return values.reshape(self._plan.batch_shape) if self._plan.batch_shape else values.item()
+        return values.reshape(self._setup.batch_shape) if self._setup.batch_shape else values.item()
 
     def _columns(self, generations: int, columns: range | None, recorded: bool = True) -> range:
         """By default, those after that many more generations. A recording may show background."""
@@ -347,7 +348,7 @@ class ECA(Exported):
     def _gathered(
         self, strips: Iterable[NDArray[Any]], generations: int, dtype: DTypeLike, *last_axis: int
     ) -> NDArray[Any]:
-        shape = (generations + 1, *self._plan.batch_shape, *last_axis)
+        shape = (generations + 1, *self._setup.batch_shape, *last_axis)
         # The rest of the memory is for the strips, and for whatever is done with the result.
         if (size := math.prod(shape) * np.dtype(dtype).itemsize) > (room := HOST.memory() // 2):
             raise CapacityError(
@@ -360,9 +361,9 @@ class ECA(Exported):
                 )
             )
         result, top = np.empty(shape, dtype), 0
-        for strip in strips:
-            result[top : top + len(strip)] = strip.reshape(-1, *shape[1:])
-            top += len(strip)
+        for excerpt in strips:
+            result[top : top + len(excerpt)] = excerpt.reshape(-1, *shape[1:])
+            top += len(excerpt)
         return result
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from gpuca.core.timing import Measurement, best_seconds, require_equal
 from gpuca.devices import HOST, Device
 from gpuca.eca.automaton import ECA
-from gpuca.measuring import Measurement, best_seconds, require_equal
 
 # Enough updates for one rule to get the kernel of its own.
 _CHECKED_WIDTH, _CHECKED_GENERATIONS = 1_000_003, 600

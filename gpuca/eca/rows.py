@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.bits import Grid
+from gpuca.core.pacing import Pacer, Progress, Report, reporting
+from gpuca.core.region import Region
+from gpuca.core.team import ALONE, Team
 from gpuca.devices import UNDECIDED, Device, KernelDevice
-from gpuca.eca.engine import QUAD, Engine, Pass, Span, whole_quads
-from gpuca.eca.kernel_engine import KernelEngine
-from gpuca.eca.numpy_engine import NumpyEngine
-from gpuca.pacing import Pacer, Progress, Report, reporting
-from gpuca.region import Region
-from gpuca.scope import scope
-from gpuca.team import ALONE, Team
+from gpuca.eca.engines import QUAD, Engine, Pass, Span, whole_quads
+from gpuca.eca.engines.fallback import NumpyEngine
+from gpuca.eca.engines.kernel import KernelEngine
+from gpuca.jobs import Journal
 
 PACKED_STRIP_CELLS = 1 << 27
 
@@ -35,10 +35,10 @@ class State(NamedTuple):
     generation: int
 
 
-class Strip(NamedTuple):
+class Excerpt(NamedTuple):
     """Generations `first` to `first + generations` of a recording. The next overwrites it.
 
-    Row y of the batch at the strip's generation t is row t * rows + y of the region.
+    Row y of the batch at the excerpt's generation t is row t * rows + y of the region.
     """
 
     grid: Grid
@@ -151,16 +151,17 @@ class Rows:
         cells: int = PACKED_STRIP_CELLS,
         report: Progress = None,
         given: int = 0,
-    ) -> Iterator[Strip]:
+        is_kept: bool = False,
+    ) -> Iterator[Excerpt]:
         """Advance, giving those columns now and after each step, about `cells` at a time.
 
-        A recording that is resumed has `given` generations already.
+        A recording that `is_kept` in a checkpoint may have `given` generations already.
         """
         report = reporting(report)
         if given > generations:
             return
         rows, start = len(self.rules), self.generation - given
-        end, is_kept = start + generations, scope().journal.is_kept
+        end = start + generations
         # Beside recording most of a row, stepping it costs next to nothing.
         left = generations - given
         self._prepare(left, left * (8 * len(columns) < len(self.columns(end))), len(columns))
@@ -174,23 +175,26 @@ class Rows:
             is_kept or self.team.size > 1,
         )
         self.device.check_room("one generation of that history", rows * whole_quads(right) // 8)
-        strip, engine = Span(self._engine.grid(tallest * rows, right), left, right), self._engine
+        excerpt, engine = Span(self._engine.grid(tallest * rows, right), left, right), self._engine
         for first in range(given, generations + 1, tallest):
             height, done = min(tallest, generations + 1 - first), 0
             while done < height:
                 self.expect(0)
                 if engine is not self._engine:  # the rows have moved
-                    strip, engine = strip._replace(grid=self._copy_of(strip.grid)), self._engine
+                    excerpt, engine = (
+                        excerpt._replace(grid=self._copy_of(excerpt.grid)),
+                        self._engine,
+                    )
                 stepping = self._engine.best_depth(self.region().right, records=False)
                 depth = min(height - done, stepping, self._engine.best_depth(right, records=True))
                 aligned = self.region(columns).left - left
-                self._run(Pass(self._span(), self.generation, depth, aligned, strip, done * rows))
+                self._run(Pass(self._span(), self.generation, depth, aligned, excerpt, done * rows))
                 if steps := min(depth, end - self.generation):
                     self._step(steps)
                 if not between_strips:
                     self._report(report, start)
                 done += depth
-            yield Strip(strip.grid, Region(0, left, height * rows, len(columns)), first, height)
+            yield Excerpt(excerpt.grid, Region(0, left, height * rows, len(columns)), first, height)
             if between_strips or first + height > generations:
                 report(self.generation - start)
 
@@ -198,17 +202,18 @@ class Rows:
         self,
         generations: int,
         columns: range,
-        make: Callable[[Strip], NDArray[Any]],
+        make: Callable[[Excerpt], NDArray[Any]],
         cells: int,
         report: Progress,
+        journal: Journal,
     ) -> Iterator[NDArray[Any]]:
-        """What `make` gives for each strip, by generation and row, for the whole team's rows."""
-        journal, given = scope().journal, 0
-        for piece in journal.again():
+        """What `make` gives for each excerpt, by generation and row, for the whole team's rows."""
+        entry, given = journal.entry("history"), 0
+        for piece in entry.again():
             given += len(piece)
             yield piece
-        for strip in self.recorded(generations, columns, cells, report, given):
-            yield journal.add(self.team.joined(make(strip), axis=1))
+        for excerpt in self.recorded(generations, columns, cells, report, given, journal.is_kept):
+            yield entry.add(self.team.joined(make(excerpt), axis=1))
 
     def _prepare(self, generations: int, costly_generations: int, recorded: int = 0) -> None:
         self.expect(generations, recorded)

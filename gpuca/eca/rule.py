@@ -5,8 +5,8 @@ from numbers import Real
 
 import numpy as np
 
+from gpuca.core.quantities import whole_number
 from gpuca.errors import InputError, advice
-from gpuca.quantities import whole_number
 
 # Each family by its smallest rule; the other 65 are of class 2. From table 2 of G. J. Martinez,
 # "A note on elementary cellular automata classification" (2013), as public programs quote it.

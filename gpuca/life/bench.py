@@ -6,11 +6,11 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
+from gpuca.core.quantities import format_size
+from gpuca.core.timing import Measurement, best_seconds, require_equal
 from gpuca.devices import HOST, Device
-from gpuca.life.board import Life
-from gpuca.life.world import checked_shape
-from gpuca.measuring import Measurement, best_seconds, require_equal
-from gpuca.quantities import format_size
+from gpuca.life.automaton import Life
+from gpuca.life.topology import checked_shape
 
 _WHOLE_PASSES = 128  # generations; a multiple of every device's depth for B3/S23
 _SOUP_GENERATIONS = 256

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 from numpy.typing import ArrayLike
 
-from gpuca.bits.patterns import ArrayPattern
+from gpuca.bits.arrays import ArrayPattern
 from gpuca.bits.sparse import Sparse
+from gpuca.core.quantities import format_size, one_of, whole_number
+from gpuca.core.region import Region
 from gpuca.devices import check_host_room
 from gpuca.devices.arrays import Array
 from gpuca.errors import InputError
-from gpuca.life.engine import Engine
-from gpuca.life.layout import TILE_ROWS
-from gpuca.life.world import World
-from gpuca.quantities import format_size, one_of, whole_number
-from gpuca.region import Region
+from gpuca.life.boards.base import Board
+from gpuca.life.engines.tiles import TILE_ROWS
+from gpuca.life.rules import Rule
+from gpuca.life.topology import Topology
 
 FLIPS = ("horizontal", "vertical")
 
@@ -39,8 +40,8 @@ class Pattern:
         return cls(array.extent, array.pieces)
 
     @classmethod
-    def from_board(cls, engine: Engine) -> "Pattern":
-        cells = Sparse.joined(engine.pieces(engine.whole()))
+    def from_board(cls, board: Board) -> "Pattern":
+        cells = Sparse.joined(board.pieces(board.whole()))
         highest = max((int(piece.states().max()) for piece in cells.pieces()), default=0)
         return cls(cells.extent(), lambda: [cells], highest)
 
@@ -73,16 +74,16 @@ class Pattern:
         words = max(self.words, self.longest_run * (turns % 2))
         return replace(self, extent=extent, pieces=lambda: [Sparse.joined(pieces())], words=words)
 
-    def check(self, world: World, name: str) -> None:
+    def check(self, topology: Topology, rule: Rule, name: str) -> None:
         """Refuse it, unless it suits the rule and the host's memory."""
-        if self.highest_state >= world.rule.states:
+        if self.highest_state >= rule.states:
             raise InputError(
-                f"{name} has cells in state {self.highest_state}, but the rule {world.rule} has "
-                f"only {world.rule.states} states"
+                f"{name} has cells in state {self.highest_state}, but the rule {rule} has "
+                f"only {rule.states} states"
             )
         # The plane has two grids, and needs about as many tiles again for the margins.
-        tiles = max(self.tiles, self.longest_run // 256) * world.is_plane
-        size = max(_BYTES_A_WORD * self.words, 2 * 2 * tiles * 32 * TILE_ROWS) * world.planes
+        tiles = max(self.tiles, self.longest_run // 256) * topology.is_plane
+        size = max(_BYTES_A_WORD * self.words, 2 * 2 * tiles * 32 * TILE_ROWS) * rule.layers
         check_host_room(f"the {format_size(self.extent.shape)} pattern in {name}", size)
 
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.bits.packing import Cells
-from gpuca.bits.picture import Picture, block_sides, brightness
+from gpuca.bits.scaling import Scaling, block_sides, brightness
 from gpuca.bits.sparse import Numbers
+from gpuca.core.quantities import format_size
+from gpuca.core.region import STRIP_CELLS, Region
 from gpuca.devices import check_host_room
-from gpuca.life import looking
-from gpuca.life.engine import Engine
+from gpuca.life import arrays
+from gpuca.life.boards.base import Board
 from gpuca.life.files.pictures import description
 from gpuca.media import Header
-from gpuca.quantities import format_size
-from gpuca.region import STRIP_CELLS, Region
 
 _DYING_SHADES = 160, 56
 
@@ -25,27 +25,27 @@ def visible(region: Region) -> Region:
     return Region(region.top, region.left, max(region.rows, 1), max(region.columns, 1))
 
 
-def grey_strips(picture: Picture, engine: Engine) -> tuple[Header, Iterator[Cells]]:
+def grey_strips(picture: Scaling, board: Board) -> tuple[Header, Iterator[Cells]]:
     scale = f"1/{picture.block[0]}" if picture.block[0] > 1 else str(picture.zoom)
     return Header(picture.shape, in_colour=False, description=description(scale)), strips(
-        picture, engine
+        picture, board
     )
 
 
-def pixels(picture: Picture, engine: Engine) -> Cells:
+def pixels(picture: Scaling, board: Board) -> Cells:
     check_host_room(f"a picture of {format_size(picture.shape)}", 2 * math.prod(picture.shape))
-    return np.concatenate(list(strips(picture, engine)))
+    return np.concatenate(list(strips(picture, board)))
 
 
-def strips(picture: Picture, engine: Engine) -> Iterator[Cells]:
+def strips(picture: Scaling, board: Board) -> Iterator[Cells]:
     (block, _), zoom = picture.block, picture.zoom
-    shades = np.append([0, 255], np.linspace(*_DYING_SHADES, engine.world.rule.states - 2))
+    shades = np.append([0, 255], np.linspace(*_DYING_SHADES, board.rule.states - 2))
     for strip in picture.region.strips(STRIP_CELLS // 4 * block**2 // zoom**2, multiple=block):
         if block == 1:
-            cells = shades.astype(np.uint8).take(looking.cells(engine, strip))
+            cells = shades.astype(np.uint8).take(arrays.cells(board, strip))
             yield cells.repeat(zoom, 1).repeat(zoom, 0) if zoom > 1 else cells
         else:
-            yield _reduced(looking.block_counts(engine, strip, block), strip, block)
+            yield _reduced(arrays.block_counts(board, strip, block), strip, block)
 
 
 def _reduced(counts: Numbers, region: Region, block: int) -> Cells:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuca.bits.sparse import Sparse
-from gpuca.life.engine import Engine
-from gpuca.life.start import copy_of
-from gpuca.pacing import Report
-from gpuca.settling import first_repeating
+from gpuca.bits.transient import first_repeating
+from gpuca.core.pacing import Report
+from gpuca.life.boards import copy_of
+from gpuca.life.boards.base import Board
 
 USUAL_LIMIT = 10_000
 
@@ -32,11 +32,11 @@ class Repeat(NamedTuple):
     displacement: tuple[int, int]
 
 
-def find_repeat(start: Engine, limit: int, report: Report) -> Repeat | None:
+def find_repeat(start: Board, limit: int, report: Report) -> Repeat | None:
     """One that is complete within `limit` generations. `start` is left as it is."""
 
-    def later(engine: Engine, generations: int) -> Engine:
-        twin = copy_of(engine)
+    def later(board: Board, generations: int) -> Board:
+        twin = copy_of(board)
         twin.advance(generations, lambda _: report(reached))
         return twin
 
@@ -72,18 +72,18 @@ def _divisors(number: int) -> list[int]:
     return sorted({*small, *(number // each for each in small)})
 
 
-def _alike(first: Engine, second: Engine) -> bool:
+def _alike(first: Board, second: Board) -> bool:
     return _fingerprint(first) == _fingerprint(second)
 
 
-def _fingerprint(engine: Engine) -> bytes:
+def _fingerprint(board: Board) -> bytes:
     """The same wherever the cells are along an open axis."""
-    world, whole = engine.world, engine.whole()
-    pieces = engine.pieces(whole)
-    if not world.is_bounded:
+    topology, whole = board.topology, board.whole()
+    pieces = board.pieces(whole)
+    if not topology.is_bounded:
         pieces = iter([Sparse.joined(pieces).moved(-whole.top, -whole.left)])
     digest = blake2b(digest_size=16)
     for piece in pieces:
         digest.update(np.vstack([piece.keys.view(np.uint64), piece.words]).tobytes())
-    has_cells = not world.is_bounded and engine.population() > 0
-    return digest.digest() + bytes([has_cells and world.rule.background(engine.generation)])
+    has_cells = not topology.is_bounded and board.population() > 0
+    return digest.digest() + bytes([has_cells and board.rule.background(board.generation)])

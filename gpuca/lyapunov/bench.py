@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.core.quantities import format_size
+from gpuca.core.timing import Measurement, best_seconds, require_equal
 from gpuca.devices import HOST, Device
 from gpuca.lyapunov.fractal import Lyapunov
-from gpuca.measuring import Measurement, best_seconds, require_equal
-from gpuca.quantities import format_size
 
 _CHECKED_SHAPE = (48, 64)
 

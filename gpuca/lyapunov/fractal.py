@@ -5,24 +5,22 @@ from typing import Any, Self, Unpack
 
 from numpy.typing import DTypeLike
 
+from gpuca.core.files import PathLike, as_path
+from gpuca.core.pacing import Progress
+from gpuca.core.quantities import one_of
+from gpuca.core.region import RegionLike, ShapeLike
+from gpuca.core.team import ALONE, Communicator, Team
 from gpuca.devices import Device, lender, named_device, open_device
 from gpuca.devices.arrays import Array
-from gpuca.lyapunov.frame import EXACT_PRECISIONS
+from gpuca.jobs import Journal
+from gpuca.lyapunov.files import USUAL_FPS, USUAL_FRAMES, Sheet, Zoom, exponent_tiling, still
+from gpuca.lyapunov.maps import Range
 from gpuca.lyapunov.picture import Picture
-from gpuca.lyapunov.presets import FOUNDING_WORDS, preset
-from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.saving import exponent_tiling, still
-from gpuca.lyapunov.sheet import Sheet
+from gpuca.lyapunov.sampling import EXACT_PRECISIONS
+from gpuca.lyapunov.setup import FOUNDING_WORDS, Setup, StyleOptions, preset
 from gpuca.lyapunov.size import SizeOptions
-from gpuca.lyapunov.style import StyleOptions
-from gpuca.lyapunov.view import Range, View, ViewOptions
-from gpuca.lyapunov.zoom import USUAL_FPS, USUAL_FRAMES, Zoom
-from gpuca.output import PathLike, as_path
-from gpuca.pacing import Progress
-from gpuca.quantities import one_of
-from gpuca.region import RegionLike, ShapeLike
-from gpuca.scope import working
-from gpuca.team import Communicator, Team
+from gpuca.lyapunov.tiling import Workplace
+from gpuca.lyapunov.view import View, ViewOptions
 
 
 class PictureOptions(SizeOptions, StyleOptions, total=False):
@@ -65,9 +63,8 @@ class Lyapunov:
         comm: Communicator = None,
     ) -> None:
         view = View.checked(word, a, b, warmup, iterations, x0, fixed, horizontal, proportions)
-        self._recipe, self._team = Recipe(view), Team(comm)
-        with working(self._team):
-            self._device = named_device(device)
+        self._setup, team = Setup(view), Team(comm)
+        self._place = Workplace(named_device(device, team), team)
 
     @classmethod
     def named(
@@ -91,33 +88,32 @@ class Lyapunov:
         **changes: Unpack[ViewOptions],
     ) -> Self:
         """The view in a PNG or TIFF that gpuca drew. Its size and options become the defaults."""
-        return cls._of(Recipe.read(as_path(path)).changed(**changes), device, comm)
+        return cls._of(Setup.read(as_path(path)).changed(**changes), device, comm)
 
     def changed(self, **changes: Unpack[ViewOptions]) -> Self:
         """Another view, with this one's palette and options."""
-        return self._of(self._recipe.changed(**changes), self._device, self._team.comm)
+        return self._of(self._setup.changed(**changes), self._place.device, self._place.team.comm)
 
     @classmethod
-    def _of(cls, recipe: Recipe, device: str | Device | None, comm: Communicator) -> Self:
+    def _of(cls, setup: Setup, device: str | Device | None, comm: Communicator) -> Self:
         fractal = cls(device=device, comm=comm)
-        fractal._recipe = recipe
+        fractal._setup = setup
         return fractal
 
     @property
     def view(self) -> View:
         """The constructor's arguments, as `view.word`, `view.a` and so on."""
-        return self._recipe.view
+        return self._setup.view
 
     @property
     def device(self) -> str:
         """Unless it was named, NumPy takes its place for the smallest pictures."""
-        with working(self._team):
-            return open_device(self._device).name
+        return open_device(*self._place).name
 
-    def _device_for(self, on_device: bool) -> Device | None:
+    def _place_for(self, on_device: bool) -> Workplace:
         """A picture that is to stay on a GPU is drawn there, however small."""
-        gpu = lender(open_device(self._device), self._team) if on_device else None
-        return gpu or self._device
+        gpu = lender(open_device(*self._place), self._place.team) if on_device else None
+        return self._place._replace(device=gpu) if gpu else self._place
 
     def exponents(
         self,
@@ -130,11 +126,9 @@ class Lyapunov:
     ) -> Array:
         """The exponent at each pixel's centre, over the whole view; +inf where orbits escape."""
         precision = one_of(getattr(precision, "__name__", precision), "precision", EXACT_PRECISIONS)
-        recipe = self._recipe.changed(shape=shape, precision=precision, crop=False)
-        with working(self._team):
-            return exponent_tiling(recipe, self._device_for(on_device), region).exponents(
-                progress, on_device
-            )
+        setup = self._setup.changed(shape=shape, precision=precision, crop=False)
+        tiling = exponent_tiling(setup, self._place_for(on_device), region)
+        return tiling.exponents(progress, Journal().entry("exponents"), on_device)
 
     def render(
         self,
@@ -146,10 +140,8 @@ class Lyapunov:
         **options: Unpack[PictureOptions],
     ) -> Array:
         """The picture, as (rows, columns, 3) of sRGB."""
-        with working(self._team):
-            return Picture(self._with(shape, options), self._device_for(on_device), region).pixels(
-                progress, on_device
-            )
+        picture = Picture(self._with(shape, options), self._place_for(on_device), region)
+        return picture.pixels(progress, Journal(), on_device)
 
     def save(
         self,
@@ -160,8 +152,8 @@ class Lyapunov:
         **options: Unpack[PictureOptions],
     ) -> None:
         """Stream the picture to a .png or .tif file, or the exponents to a .npy file."""
-        with working(self._team):
-            still(as_path(path), self._with(shape, options), self._device).write(progress)
+        output = still(as_path(path), self._with(shape, options), self._place)
+        output.write(progress, Journal())
 
     def save_zoom(
         self,
@@ -176,9 +168,9 @@ class Lyapunov:
         **options: Unpack[PictureOptions],
     ) -> None:
         """A .gif or .mp4 that magnifies `zoom` times, towards (a, b) or else the middle."""
-        recipe = self._with(shape, options)
-        with working(self._team):
-            Zoom(as_path(path), recipe, self._device, zoom, towards, frames, fps).write(progress)
+        setup = self._with(shape, options)
+        output = Zoom(as_path(path), setup, self._place, zoom, towards, frames, fps)
+        output.write(progress, Journal())
 
     def save_sheet(
         self,
@@ -190,23 +182,23 @@ class Lyapunov:
         **options: Unpack[PictureOptions],
     ) -> None:
         """A contact sheet of this view with each of `words`, and their files as NAME-WORD."""
-        with working(self._team):
-            Sheet(as_path(path), self._with(shape, options), self._device, words).write(progress)
+        output = Sheet(as_path(path), self._with(shape, options), self._place, words)
+        output.write(progress, Journal())
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ViewOptions.__annotations__ | PictureOptions.__annotations__:
             raise AttributeError(f"setting {name} would have no effect; see `changed` and `render`")
         super().__setattr__(name, value)
 
-    def __getstate__(self) -> tuple[Recipe, str | None]:
-        return self._recipe, self._device.name if self._device else None
+    def __getstate__(self) -> tuple[Setup, str | None]:
+        return self._setup, device.name if (device := self._place.device) else None
 
-    def __setstate__(self, state: tuple[Recipe, str | None]) -> None:
-        self._recipe, self._device, self._team = state[0], named_device(state[1]), Team(None)
+    def __setstate__(self, state: tuple[Setup, str | None]) -> None:
+        self._setup, self._place = state[0], Workplace(named_device(state[1], ALONE), ALONE)
 
     def __repr__(self) -> str:
-        where = f", on {self._device.name}" if self._device else ""
+        where = f", on {device.name}" if (device := self._place.device) else ""
         return f"<Lyapunov {self.view.word}, a={self.view.a}, b={self.view.b}{where}>"
 
-    def _with(self, shape: ShapeLike | None, options: Mapping[str, Any]) -> Recipe:
-        return self._recipe.changed(shape=shape, **options)
+    def _with(self, shape: ShapeLike | None, options: Mapping[str, Any]) -> Setup:
+        return self._setup.changed(shape=shape, **options)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.core.numerals import typed_number
+from gpuca.core.quantities import one_of, real_number
 from gpuca.errors import InputError
 from gpuca.media.colour import Colours, from_oklab, hex_colour, is_rgb, light_of, to_oklab
-from gpuca.numerals import typed_number
-from gpuca.quantities import one_of, real_number
 
 COLOUR_STEPS = 2048
 CHAOTIC_SCALE = 0.35
@@ -45,6 +45,10 @@ class Palette:
         object.__setattr__(self, "stable", _stops(stable))
         object.__setattr__(self, "chaotic", _stops(chaotic))
         object.__setattr__(self, "escaped", hex_colour(escaped))
+
+    def as_json(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        return vars(self)
 
     @classmethod
     def named(cls, name: "str | Palette") -> "Palette":

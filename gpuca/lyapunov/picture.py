@@ -1,22 +1,25 @@
-"""A recipe, drawn."""
+"""A setup, drawn."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from gpuca.core.pacing import Progress, standing_at
+from gpuca.core.quantities import format_size
+from gpuca.core.region import RegionLike
 from gpuca.devices import Device
 from gpuca.devices.arrays import Array
-from gpuca.lyapunov.frame import Frame
+from gpuca.jobs import Journal
+from gpuca.lyapunov.maps import Reals
 from gpuca.lyapunov.palette import Colouring, fitted_scale
-from gpuca.lyapunov.recipe import Recipe
-from gpuca.lyapunov.tiling import Tiling, device_for
+from gpuca.lyapunov.sampling import Sampling
+from gpuca.lyapunov.setup import Setup
+from gpuca.lyapunov.tiling import Tiling, Workplace
 from gpuca.media import Header, stills
-from gpuca.pacing import Progress, standing_at
-from gpuca.region import RegionLike
 
 _SMALLEST_SURVEY, _LARGEST_SURVEY = 16, 128
 _MOST_SURVEY_STEPS = 10**8
@@ -26,59 +29,63 @@ class Picture:
     """Making one checks that the device can draw it, and computes nothing."""
 
     def __init__(
-        self, recipe: Recipe, device: Device | None, region: RegionLike = None, among: int = 1
+        self, setup: Setup, place: Workplace, region: RegionLike = None, among: int = 1
     ) -> None:
         """It is one `among` that many in its job."""
-        self.recipe, self.frame = recipe, recipe.frame(recipe.style.supersample)
-        self.device = device_for(device, self.frame, recipe.style.precision, among)
-        self._tiling = Tiling(self.frame, recipe.style.precision, self.device, region)
-        self.pixel_count = math.prod(self._tiling.region.shape)
-        self._colouring: Colouring | None = None
+        self.setup, self.sampling = setup, setup.sampling(setup.style.supersample)
+        self.place = place.chosen(self.sampling, setup.style.precision, among)
+        self._tiling = Tiling(self.sampling, setup.style.precision, self.place, region)
+        self.pixel_count, self.device = math.prod(self._tiling.region.shape), self._tiling.device
+        self._name = f"{setup.view.word} {format_size(self.sampling.shape)}"
 
-    def colouring(self, progress: Progress = None) -> Colouring:
-        """Fitted to the whole view, so that every size and crop of it has the same colours."""
-        if self._colouring is None:
-            whole = Frame.of(self.recipe.view, self.frame.shape)
-            self._colouring = fitted_colouring(self.recipe, [whole], self.device, progress)
-        return self._colouring
+    def _fit(self, progress: Progress, journal: Journal) -> Colouring:
+        """To the whole view, so that every size and crop of it has the same colours."""
+        whole = Sampling.of(self.setup.view, self.sampling.shape)
+        self.colouring = fitted_colouring(self.setup, [whole], self.place, progress, journal)
+        return self.colouring
 
-    def write(self, path: Path, progress: Progress) -> None:
-        strips = self._tiling.pixel_strips(self.colouring(progress), progress)
-        stills.write(path, self.header(), strips)
+    def write(self, path: Path, progress: Progress, journal: Journal) -> None:
+        colouring = self._fit(progress, journal)
+        strips = self._tiling.pixel_strips(colouring, progress, journal.entry(self._name))
+        stills.write(path, self.header(), strips, self.place.team)
 
-    def pixels(self, progress: Progress = None, on_device: bool = False) -> Array:
-        return self._tiling.pixels(self.colouring(progress), progress, on_device)
+    def pixels(self, progress: Progress, journal: Journal, on_device: bool = False) -> Array:
+        colouring = self._fit(progress, journal)
+        return self._tiling.pixels(colouring, progress, journal.entry(self._name), on_device)
 
     def facts(self) -> dict[str, Any]:
-        size = self.recipe.size
+        size = self.setup.size
         on_paper = {"paper": size.paper, "dpi": size.dpi, "bleed": size.bleed or 0}
         return (
             self._tiling.facts()
-            | {"scale": self.colouring().scale}
+            | {"scale": self.colouring.scale}
             | (on_paper if size.paper else {})
         )
 
     def header(self) -> Header:
-        style = replace(self.recipe.style, scale=self.colouring().scale)
-        text = replace(self.recipe, style=style).to_json(self._tiling.facts())
-        return Header(self.frame.shape, True, style.depth, self.recipe.size.dpi, text)
+        style = replace(self.setup.style, scale=self.colouring.scale)
+        text = replace(self.setup, style=style).to_json(self._tiling.facts())
+        return Header(self.sampling.shape, True, style.depth, self.setup.size.dpi, text)
 
 
 def fitted_colouring(
-    recipe: Recipe, frames: Sequence[Frame], device: Device, progress: Progress
+    setup: Setup, samplings: list[Sampling], place: Workplace, progress: Progress, journal: Journal
 ) -> Colouring:
-    """At the recipe's scale, or else at one that suits all of `frames`."""
-    style, precision = recipe.style, "auto" if device.has_float64 else "float32"
-    surveys = (
-        Tiling(survey(frame), precision, device).exponents(standing_at(0, progress)).ravel()
-        for frame in frames
-    )
-    scale = style.scale or recipe.stored_scale or fitted_scale(np.concatenate(list(surveys)))
+    """At the setup's scale, or else at one that suits all of `samplings`."""
+    style, has_float64 = setup.style, cast(Device, place.device).has_float64
+
+    def surveyed(index: int, sampling: Sampling) -> Reals:
+        tiling = Tiling(survey(sampling), "auto" if has_float64 else "float32", place)
+        entry = journal.entry(f"{sampling.view.word} survey {index}")
+        return np.ravel(tiling.exponents(standing_at(0, progress), entry))
+
+    surveys = starmap(surveyed, enumerate(samplings))
+    scale = style.scale or setup.stored_scale or fitted_scale(np.concatenate(list(surveys)))
     return Colouring(style.palette, scale, style.depth)
 
 
-def survey(frame: Frame, side: int = 1) -> Frame:
-    """The same ranges on a small grid, whatever the frame's size. Long orbits get a smaller one."""
-    affordable = math.isqrt(_MOST_SURVEY_STEPS // frame.view.steps)
+def survey(sampling: Sampling, side: int = 1) -> Sampling:
+    """The same ranges on a small grid, at any size of picture. Long orbits get a smaller one."""
+    affordable = math.isqrt(_MOST_SURVEY_STEPS // sampling.view.steps)
     pixels = min(max(affordable, _SMALLEST_SURVEY), _LARGEST_SURVEY)
-    return replace(frame, shape=(pixels, pixels), side=side, is_survey=True)
+    return replace(sampling, shape=(pixels, pixels), side=side, is_survey=True)

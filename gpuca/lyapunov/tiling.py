@@ -1,29 +1,29 @@
-"""A frame, computed a tile at a time and handed over in strips of whole rows."""
+"""A sampling, computed a tile at a time and handed over in strips of whole rows."""
 
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gpuca.core.pacing import Progress, Report, reporting
+from gpuca.core.quantities import format_size
+from gpuca.core.region import Region, RegionLike
+from gpuca.core.team import RowNumbers, Shares, Team
 from gpuca.devices import HOST, Buffer, Device, KernelDevice, check_host_room, lender, open_device
 from gpuca.devices.arrays import Array
 from gpuca.errors import DeviceError
-from gpuca.lyapunov.engine import Engine
-from gpuca.lyapunov.frame import Frame
-from gpuca.lyapunov.kernel_engine import KernelEngine
-from gpuca.lyapunov.numpy_engine import NumpyEngine
-from gpuca.lyapunov.orbits import FIRST_CONSTANT_ROW, Orbits, Reals
+from gpuca.jobs.journal import Entry
+from gpuca.lyapunov.engines import FIRST_CONSTANT_ROW, Engine, Orbits
+from gpuca.lyapunov.engines.fallback import NumpyEngine
+from gpuca.lyapunov.engines.kernel import KernelEngine
+from gpuca.lyapunov.maps import Reals
 from gpuca.lyapunov.palette import Colouring
+from gpuca.lyapunov.sampling import Sampling
 from gpuca.media import Pixels
-from gpuca.pacing import Progress, Report, reporting
-from gpuca.quantities import format_size
-from gpuca.region import Region, RegionLike
-from gpuca.scope import scope
-from gpuca.team import Rows, Shares
 
 _CPU_STRIP_BYTES, _GPU_STRIP_BYTES = 4 << 20, 16 << 20
 _MOST_TABLE_ENTRIES = 1 << 21
@@ -33,56 +33,68 @@ _MOST_STEPS_FOR_NUMPY = 1.5e9  # which take it about half a second
 _FEWEST_SAMPLES_FOR_NUMPY = 4000  # since fewer take it about as long
 
 
-def device_for(named: Device | None, frame: Frame, precision: str, frames: int = 1) -> Device:
-    """It depends on the job alone, since chaotic pixels differ from one device to another."""
-    if named is not None:
-        return named
-    samples = max(math.prod(frame.shape) * frame.side**2, _FEWEST_SAMPLES_FOR_NUMPY)
-    if frames * samples * frame.view.steps <= _MOST_STEPS_FOR_NUMPY:
-        return HOST
-    return open_device(needs_float64=frame.precision_for(precision) == "float64")
+class Workplace(NamedTuple):
+    """Where pictures are drawn."""
+
+    device: Device | None
+    """None leaves the choice to `chosen`."""
+    team: Team
+
+    def chosen(self, sampling: Sampling, precision: str, count: int = 1) -> "Workplace":
+        """It depends on the job alone, since chaotic pixels differ from one device to another."""
+        if self.device is not None:
+            return self
+        samples = max(math.prod(sampling.shape) * sampling.side**2, _FEWEST_SAMPLES_FOR_NUMPY)
+        if count * samples * sampling.view.steps <= _MOST_STEPS_FOR_NUMPY:
+            return Workplace(HOST, self.team)
+        needs_float64 = sampling.precision_for(precision) == "float64"
+        return Workplace(open_device(None, self.team, needs_float64), self.team)
 
 
 class Tiling:
-    """Making one checks that the device can draw the frame, and computes nothing."""
+    """Making one checks that the device can draw the sampling, and computes nothing."""
 
     def __init__(
-        self, frame: Frame, precision: str, device: Device, region: RegionLike = None
+        self, sampling: Sampling, precision: str, place: Workplace, region: RegionLike = None
     ) -> None:
-        self.frame, self.precision, self.device = frame, frame.precision_for(precision), device
-        self.region = Region.within(frame.shape, region, "picture")
+        self.sampling, self.precision = sampling, sampling.precision_for(precision)
+        self.place = place.chosen(sampling, precision)
+        self.device = device = cast(Device, self.place.device)
+        self.region = Region.within(sampling.shape, region, "picture")
         if self.precision == "float64" and not device.has_float64:
             raise DeviceError(
                 f"this needs float64, which device {device.name} lacks; use another device, such "
                 "as numpy, or ask for float32 and accept its errors"
             )
-        self._orbits = Orbits.of(frame, self.precision)
+        self._orbits = Orbits.of(sampling, self.precision)
 
-    def exponent_strips(self, progress: Progress = None) -> Iterator[Reals]:
-        return self._strips(self._engine().exponents, self.precision, progress)
+    def exponent_strips(self, progress: Progress, entry: Entry) -> Iterator[Reals]:
+        return self._strips(self._engine().exponents, self.precision, progress, entry)
 
-    def pixel_strips(self, colouring: Colouring, progress: Progress = None) -> Iterator[Pixels]:
+    def pixel_strips(
+        self, colouring: Colouring, progress: Progress, entry: Entry
+    ) -> Iterator[Pixels]:
         make_tile = partial(self._engine().pixels, colouring=colouring)
-        return self._strips(make_tile, (colouring.dtype, 3), progress)
+        return self._strips(make_tile, (colouring.dtype, 3), progress, entry)
 
-    def exponents(self, progress: Progress = None, on_device: bool = False) -> Array:
+    def exponents(self, progress: Progress, entry: Entry, on_device: bool = False) -> Array:
         engine = self._engine()
-        return self._whole(engine, engine.exponents, self.precision, progress, on_device)
+        return self._whole(engine, engine.exponents, self.precision, progress, entry, on_device)
 
     def pixels(
-        self, colouring: Colouring, progress: Progress = None, on_device: bool = False
+        self, colouring: Colouring, progress: Progress, entry: Entry, on_device: bool = False
     ) -> Array:
         make_tile = partial((engine := self._engine()).pixels, colouring=colouring)
-        return self._whole(engine, make_tile, (colouring.dtype, 3), progress, on_device)
+        return self._whole(engine, make_tile, (colouring.dtype, 3), progress, entry, on_device)
 
     def facts(self) -> dict[str, Any]:
-        frame = self.frame
+        sampling = self.sampling
         return {
-            "word": frame.view.word,
-            "a": frame.a,
-            "b": frame.b,
-            "width": frame.shape[1],
-            "height": frame.shape[0],
+            "word": sampling.view.word,
+            "a": sampling.a,
+            "b": sampling.b,
+            "width": sampling.shape[1],
+            "height": sampling.shape[0],
             "precision": self.precision,
         }
 
@@ -92,16 +104,22 @@ class Tiling:
         return NumpyEngine(self._orbits)
 
     def _strips(
-        self, make_tile: Callable[..., NDArray[Any]], pixel: DTypeLike, progress: Progress
+        self,
+        make_tile: Callable[..., NDArray[Any]],
+        pixel: DTypeLike,
+        progress: Progress,
+        entry: Entry,
     ) -> Iterator[NDArray[Any]]:
-        frame, region, orbits = self.frame, self.region, self._orbits
-        longest = _MOST_TABLE_ENTRIES // (frame.side * (FIRST_CONSTANT_ROW + orbits.constant_count))
+        sampling, region, orbits = self.sampling, self.region, self._orbits
+        longest = _MOST_TABLE_ENTRIES // (
+            sampling.side * (FIRST_CONSTANT_ROW + orbits.form.constant_count)
+        )
         strip_bytes = _GPU_STRIP_BYTES if self.device.is_gpu else _CPU_STRIP_BYTES
         height = min(strip_bytes // (region.columns * np.dtype(pixel).itemsize), longest)
         height = height - height % _WHOLE_BANDS or max(height, 1)
-        team, journal = scope()
+        team = self.place.team
         across = lru_cache(1)(
-            lambda left, columns: orbits.table(frame.across, left + np.arange(columns))
+            lambda left, columns: orbits.table(sampling.across, left + np.arange(columns))
         )
         tell_all = reporting(progress)
         top, shares = region.top, Shares(team, _WHOLE_BANDS // 3)
@@ -109,8 +127,8 @@ class Tiling:
         def report(pixels: int) -> None:
             tell_all((top - region.top) * region.columns + pixels)
 
-        def computed(rows: Rows, report: Report) -> NDArray[Any]:
-            down, tiles = orbits.table(frame.down, rows), []
+        def computed(rows: RowNumbers, report: Report) -> NDArray[Any]:
+            down, tiles = orbits.table(sampling.down, rows), []
             for left in range(region.left, region.right, longest):
                 columns = min(longest, region.right - left)
 
@@ -120,13 +138,14 @@ class Tiling:
                 tiles.append(make_tile(across(left, columns), down, report=tell))
             return np.hstack(tiles) if len(tiles) > 1 else tiles[0]
 
-        for strip in journal.again(lambda: top == region.bottom):  # noqa: B023
+        earlier = entry.again()
+        while top < region.bottom and (strip := next(earlier, None)) is not None:
             top += len(strip)
             yield strip
         while top < region.bottom:
             rows = np.arange(top, min(top + height * min(team.size, _MOST_STRIPS), region.bottom))
             nothing = np.empty((0, region.columns), pixel)
-            strip = journal.add(shares.joined(rows, computed, nothing, report))
+            strip = entry.add(shares.joined(rows, computed, nothing, report))
             top += len(rows)
             report(0)
             yield strip
@@ -137,14 +156,15 @@ class Tiling:
         make_tile: Callable[..., NDArray[Any]],
         pixel: DTypeLike,
         progress: Progress,
+        entry: Entry,
         on_device: bool,
     ) -> Array:
-        shape, strips = self.region.shape, self._strips(make_tile, pixel, progress)
+        shape, strips = self.region.shape, self._strips(make_tile, pixel, progress, entry)
         size, name = (
             math.prod(shape) * np.dtype(pixel).itemsize,
             f"an array of {format_size(shape)} pixels",
         )
-        if on_device and (device := lender(self.device, scope().team)):
+        if on_device and (device := lender(self.device, self.place.team)):
             assert isinstance(engine, KernelEngine)
             device.check_room(name, size)
             engine.fetch = (kept := _Mosaic(device, shape[0], size // shape[0])).add

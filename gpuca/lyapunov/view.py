@@ -5,16 +5,14 @@ from dataclasses import asdict, dataclass
 from string import ascii_letters, ascii_uppercase
 from typing import Any, TypedDict, Unpack
 
+from gpuca.core.quantities import exactly, one_of, real_number, whole_number
 from gpuca.errors import InputError, advice
-from gpuca.quantities import exactly, one_of, real_number, whole_number
+from gpuca.lyapunov.maps import LOGISTIC, Course, Range
 
 LONGEST_WORD = 1000
 MOST_STEPS = 10**7
-HIGHEST_RATE = 100
 # Any lower, and a fixed rate would round to 0 in float32.
 _LOWEST_FIXED_RATE = 1e-30
-
-Range = tuple[float, float]
 
 
 class ViewOptions(TypedDict, total=False):
@@ -42,6 +40,8 @@ class View:
     proportions: float
     """Width over height."""
 
+    map = LOGISTIC
+
     @classmethod
     def checked(
         cls,
@@ -56,8 +56,7 @@ class View:
         proportions: float | None,
     ) -> "View":
         a, b, fixed = _range(a, "a"), _range(b, "b"), _fixed(fixed)
-        if (x0 := real_number(x0, "x0", 0, 1)) in (0, 1):
-            raise InputError(f"x0 must lie between 0 and 1; an orbit from {x0:g} stays at 0")
+        x0 = cls.map.checked_x0(x0)
         horizontal = one_of(horizontal, "the horizontal axis", ("a", "b"))
         if proportions is None:
             proportions = length(a) / length(b) if horizontal == "a" else length(b) / length(a)
@@ -78,13 +77,17 @@ class View:
         fixed = self.fixed | _fixed(changes.get("fixed"))
         fields: dict[str, Any] = {**asdict(self), **changes, "fixed": fixed}
         view = self.checked(**fields)
-        if view.has_plane_of(self) or "proportions" in changes:
+        if view.has_ranges_of(self) or "proportions" in changes:
             return view
         fields["proportions"] = None
         return self.checked(**fields)
 
-    def has_plane_of(self, other: "View") -> bool:
+    def has_ranges_of(self, other: "View") -> bool:
         return (self.a, self.b, self.horizontal) == (other.a, other.b, other.horizontal)
+
+    @property
+    def course(self) -> Course:
+        return Course(self.word, self.x0, self.warmup, self.iterations)
 
     @property
     def steps(self) -> int:
@@ -102,7 +105,7 @@ def length(ends: Range) -> float:
 
 def _range(ends: object, name: str) -> Range:
     first, last = (
-        real_number(end, f"each end of {name}", 0, HIGHEST_RATE)
+        real_number(end, f"each end of {name}", 0, View.map.highest_rate)
         for end in exactly(2, ends, f"{name} is a range such as (2, 4)")
     )
     if first == last:
@@ -120,7 +123,7 @@ def _fixed(fixed: Mapping[str, float] | None) -> dict[str, float]:
     for name, value in (fixed or {}).items():
         if (letter := str(name).strip().upper()) not in set(ascii_uppercase[2:]):
             raise InputError(f"only the letters C to Z take fixed values, not {name!r}")
-        checked[letter] = real_number(value, letter, _LOWEST_FIXED_RATE, HIGHEST_RATE)
+        checked[letter] = real_number(value, letter, _LOWEST_FIXED_RATE, View.map.highest_rate)
     return checked
 
 

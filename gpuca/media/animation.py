@@ -9,11 +9,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from gpuca.core.files import check_writable, checked_suffix, replacing
+from gpuca.core.quantities import format_size, real_number
+from gpuca.core.team import Team
 from gpuca.errors import InputError
 from gpuca.media import Pixels
-from gpuca.output import check_writable, checked_suffix, replacing
-from gpuca.quantities import format_size, real_number
-from gpuca.scope import scope
 
 SUFFIXES = (".gif", ".mp4")
 
@@ -29,8 +29,8 @@ _H264 = {"crf": "16", "preset": "veryfast", "x264-params": "cpu-independent=1"}
 class Animation:
     """A file to be written. Making one checks all that can be checked beforehand."""
 
-    def __init__(self, path: Path, shape: tuple[int, int], fps: float) -> None:
-        self._path, self._shape = path, shape
+    def __init__(self, path: Path, shape: tuple[int, int], fps: float, team: Team) -> None:
+        self._path, self._shape, self._team = path, shape, team
         self._format = checked_suffix("write", path, SUFFIXES)
         self._fps = real_number(fps, "fps", 0.1, _MOST_FRAMES_A_SECOND[self._format])
         size = format_size(shape)
@@ -41,17 +41,17 @@ class Animation:
                 raise InputError(f"an MP4's width and height must be even, not {size}")
             if not find_spec("av"):
                 raise InputError("MP4 needs PyAV: pip install '.[video]' in gpuca's folder")
-        check_writable(path)
+        check_writable(path, team)
 
     def write(self, frames: Iterable[Pixels], typical: Callable[[], Pixels] | None = None) -> None:
         """`typical` gives a picture with the colours of all the frames, for a GIF to share.
 
         Grey frames need none.
         """
-        with replacing(self._path) as file:
+        with replacing(self._path, self._team) as file:
             if self._format == ".gif":
                 self._write_gif(file, frames, _SharedPalette(typical()) if typical else None)
-            elif not scope().team.is_first:
+            elif not self._team.is_first:
                 deque(frames, maxlen=0)
             else:
                 self._write_mp4(file, frames)

@@ -1,5 +1,7 @@
 """Compressing a picture in blocks of rows, on threads, while the next rows are computed."""
 
+__lazy_modules__ = ["concurrent.futures"]
+
 import os
 import zlib
 from collections import deque

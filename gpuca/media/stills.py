@@ -4,20 +4,20 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
+from gpuca.core.files import checked_suffix, replacing
+from gpuca.core.team import Team
 from gpuca.errors import InputError, explaining_os_errors
 from gpuca.media import Header, Pixels, png, tiff
-from gpuca.output import checked_suffix, replacing
-from gpuca.scope import scope
 
 SUFFIXES = (".png", ".tif", ".tiff")
 
 
-def write(path: Path, header: Header, strips: Iterable[Pixels]) -> None:
+def write(path: Path, header: Header, strips: Iterable[Pixels], team: Team) -> None:
     is_png = checked_suffix("write", path, SUFFIXES) == ".png"
-    if not scope().team.is_first:
+    if not team.is_first:
         deque(strips, maxlen=0)  # it still takes its share in making them
         return
-    with replacing(path) as file:
+    with replacing(path, team) as file:
         (png.write if is_png else tiff.write)(file, header, strips)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+from gpuca.core.quantities import counted
+from gpuca.core.timing import Measurement, best_seconds, require_equal
 from gpuca.devices import HOST, Device
-from gpuca.measuring import Measurement, best_seconds, require_equal
-from gpuca.quantities import counted
 from gpuca.tierra.batch import Tierra
 
 # A small soup fills, and starts to reap and evolve, soon enough for NumPy to follow it.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpuca.core.quantities import ceil_div
+from gpuca.core.split_mix import GOLDEN_GAMMA, mix
 from gpuca.devices.sources import KERNELS
 from gpuca.errors import CapacityError
-from gpuca.quantities import ceil_div
-from gpuca.split_mix import GOLDEN_GAMMA, mix
 
 Bytes = NDArray[np.uint8]
 Records = NDArray[np.void]
@@ -59,7 +59,7 @@ MEMBER, GENOTYPE, LABELS, SIZE_COUNT = (
 
 
 @dataclass(frozen=True)
-class Layout:
+class BodyLayout:
     """What fixes where the parts of a body lie."""
 
     soup_size: int
@@ -69,11 +69,11 @@ class Layout:
     """The genebank's room."""
 
     @classmethod
-    def of(cls, record: np.void) -> "Layout":
+    def of(cls, record: np.void) -> "BodyLayout":
         rules, bank = record["rules"], tuple(record["bank"]["room"].tolist())
         return cls(int(rules["soup_size"]), int(rules["grain_bits"]), int(record["capacity"]), bank)
 
-    def grown(self, record: np.void) -> "Layout":
+    def grown(self, record: np.void) -> "BodyLayout":
         """With the tables that a soup wants, and room to spare in each."""
         cells, wanted = int(record["capacity_wanted"]), record["bank"]["wanted"].tolist()
         # Any part of the genebank that is nearly full grows too, to save moving the soup again.
@@ -97,7 +97,7 @@ class Layout:
 
 
 @lru_cache(1024)
-def _extents(layout: Layout) -> dict[str, slice]:
+def _extents(layout: BodyLayout) -> dict[str, slice]:
     """It restates `open_soup` and `open_bank`."""
     size, capacity = layout.soup_size, layout.capacity
     aligned = {"nops": 4 * (size // 16 + 3), "code": size + 2}
@@ -125,7 +125,7 @@ def _extents(layout: Layout) -> dict[str, slice]:
     return extents
 
 
-def enlarged(body: Bytes, old: Layout, new: Layout) -> Bytes:
+def enlarged(body: Bytes, old: BodyLayout, new: BodyLayout) -> Bytes:
     """The same soup with longer tables."""
     larger = np.zeros(new.size, np.uint8)
     for part, place in zip(old.parts(body).values(), new.parts(larger).values(), strict=True):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gpuca import ECA, ElementaryRule, InputError
-from gpuca.bits.picture import brightness
+from gpuca.bits import brightness
+from gpuca.core.quantities import one_of, whole_number
 from gpuca.devices import open_device
-from gpuca.quantities import one_of, whole_number
 from gpuca.viewer.scene import LONGEST_SIDE, Animated, Facts, Frame, command, short
 
 _KEPT_ROWS = 1024  # at least

@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from gpuca import Error, InputError, Life, Region
+from gpuca.core.quantities import real_number, whole_number
 from gpuca.devices import open_device
-from gpuca.life.catalogue import built_in
-from gpuca.life.spellings import NAMES
-from gpuca.life.world import REACH
-from gpuca.quantities import real_number, whole_number
+from gpuca.life import NAMES, built_in
 from gpuca.viewer.scene import LONGEST_SIDE, Animated, Facts, Frame, command, query, short
 
 _FIRST_SIDE, _FIRST_SIGHT = 2048, Region(940, 880, 168, 288)
@@ -55,20 +53,16 @@ class LifeScene(Animated):
     def _advance(self, steps: int) -> None:
         self.life.step(steps)
 
-    @property
-    def _is_bounded(self) -> bool:
-        return max(self.life.limits.shape) < REACH
-
     def facts(self) -> Facts:
         life = self.life
         figures = {"Generation": f"{life.generation:,}", "Population": f"{life.population:,}"}
         figures["Generations a second"] = short(self.rate)
-        if self._is_bounded:
+        if self.life.topology.is_bounded:
             figures["Cell updates a second"] = short(self.rate * math.prod(life.shape))
         return self._transport() | {
             "figures": figures,
             "controls": {"rule": life.rule, "boundary": life.boundary},
-            "shape": life.shape if self._is_bounded else None,
+            "shape": life.shape if self.life.topology.is_bounded else None,
             "table": (table := life.rule_table) and table[:2],
             "comments": life.comments,
             "limits": life.limits,
@@ -98,18 +92,19 @@ class LifeScene(Animated):
     @query
     def whole(self) -> Region:
         region = self.life.region
-        return region if self._is_bounded else region.grown(max(*region.shape, 160) // 16)
+        return (
+            region if self.life.topology.is_bounded else region.grown(max(*region.shape, 160) // 16)
+        )
 
     @command
     def fill(self, width: int, height: int, percent: float) -> None:
         density = real_number(percent, "the density, in per cent,", 0, 100) / 100
         kind: Facts = {"rule": self.life.rule, "boundary": self.life.boundary}
-        if not self._is_bounded and self.life.boundary != "unbounded":  # a strip stays one
-            rows, columns = (side * (side < REACH) for side in self.life.limits.shape)
-            kind["rule"] += f":{'T' if self.life.boundary == 'torus' else 'P'}{columns},{rows}"
-            height, width = rows or height, columns or width
+        if not (topology := self.life.topology).is_bounded:  # a strip stays one
+            kind["rule"] += topology.golly_suffix
+            height, width = topology.rows or height, topology.columns or width
         life = Life.random((height, width), density, device=self.life.device, **kind)
-        if density and not self._is_bounded:
+        if density and not self.life.topology.is_bounded:
             self._show(life, life.region)
         else:
             self._replace(life)
@@ -138,7 +133,9 @@ class LifeScene(Animated):
     @command
     def set_boundary(self, boundary: str, width: int, height: int) -> None:
         """The size is used only if the board has none."""
-        shape = None if self._is_bounded or boundary == "unbounded" else (height, width)
+        shape = (
+            None if self.life.topology.is_bounded or boundary == "unbounded" else (height, width)
+        )
         self._become(self.life.changed(boundary=str(boundary), shape=shape))
 
     def _become(self, life: Life) -> None:
@@ -174,11 +171,12 @@ class LifeScene(Animated):
             cells = Life.load(path, device="numpy").to_numpy()
         rows, columns = np.nonzero(cells)
         places = np.array([rows + y - len(cells) // 2, columns + x - cells.shape[1] // 2])
-        if self._is_bounded and self.life.boundary == "torus":
-            places %= np.array(self.life.shape)[:, None]
-        elif not self.life.limits.holds(Region(*places.min(axis=1).tolist(), *cells.shape)):
+        rows, columns = self.life.topology.wrapped(*places)
+        if not self.life.limits.holds(
+            Region.between(min(rows), min(columns), max(rows) + 1, max(columns) + 1)
+        ):
             raise InputError(f"{pattern} does not fit there")
-        for row, column in places.T.tolist():
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
             self.life.place([[1]], row, column)
 
     @command
@@ -186,7 +184,11 @@ class LifeScene(Animated):
         """Alone, on the present kind of board."""
         kind: Facts = {"shape": self.life.shape, "boundary": self.life.boundary}
         with _built_in_file(pattern) as path, _calling(path, pattern):
-            self._open(Life.load(path, device=self.life.device, **kind if self._is_bounded else {}))
+            self._open(
+                Life.load(
+                    path, device=self.life.device, **kind if self.life.topology.is_bounded else {}
+                )
+            )
 
     def open_file(self, path: Path, name: str) -> None:
         with _calling(path, name):

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from gpuca import Lyapunov
+from gpuca.core.quantities import ceil_div, exactly, one_of, real_number, whole_number
 from gpuca.devices import open_device
-from gpuca.lyapunov.palette import PALETTES
-from gpuca.lyapunov.presets import PRESETS
-from gpuca.quantities import ceil_div, exactly, one_of, real_number, whole_number
+from gpuca.lyapunov import PALETTES, PRESETS
 from gpuca.viewer.scene import (
     BRIEF_SECONDS,
     LONGEST_SIDE,

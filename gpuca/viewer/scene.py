@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca import Error
-from gpuca.quantities import real_number
+from gpuca.core.quantities import real_number
 
 Facts = dict[str, Any]
 Place = tuple[float, float, float, float]

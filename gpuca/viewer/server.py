@@ -15,8 +15,8 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from gpuca import Error, InputError
-from gpuca.interrupts import ENDING_SIGNALS
-from gpuca.quantities import format_bytes
+from gpuca.core.quantities import format_bytes
+from gpuca.core.signals import ENDING_SIGNALS
 from gpuca.viewer.studio import Studio, Tab
 
 USUAL_PORT = 8765

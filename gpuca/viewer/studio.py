@@ -12,8 +12,8 @@ from time import perf_counter
 from typing import Any
 
 from gpuca import InputError
+from gpuca.core.quantities import one_of
 from gpuca.errors import speaking_to
-from gpuca.quantities import one_of
 from gpuca.viewer.eca import ECAScene
 from gpuca.viewer.life import LifeScene
 from gpuca.viewer.lyapunov import LyapunovScene

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from gpuca import InputError, Region, Tierra
-from gpuca.checkpoint import is_checkpoint
-from gpuca.quantities import ceil_div, one_of, whole_number
-from gpuca.tierra.batch import FOR_EVER
-from gpuca.tierra.inspection import holders
+from gpuca.core.quantities import ceil_div, one_of, whole_number
+from gpuca.systems import system_of
+from gpuca.tierra import FOR_EVER, holders
 from gpuca.viewer.scene import LONGEST_SIDE, Animated, Facts, Frame, command, query, short
 
 Colour = tuple[int, int, int]
@@ -37,7 +36,7 @@ class TierraScene(Animated):
     def __init__(self, device: str | None, path: Path | None = None) -> None:
         super().__init__(speed=1e6)
         self._device, self._colouring, self._soup_in = device, "size", None
-        if path is not None and is_checkpoint(path):
+        if path is not None and system_of(path):
             self._show(Tierra.load(path, device=device))
         else:
             self._soup_in = path

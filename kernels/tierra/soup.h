@@ -5,9 +5,7 @@
 #define NO_LIMIT 0x7FFFFFFFu
 
 enum {
-    NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C,
-    PUSH_A, PUSH_B, PUSH_C, PUSH_D, POP_A, POP_B, POP_C, POP_D, JMPO, JMPB, CALL, RET,
-    MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE,
+    INSTRUCTIONS, // NOP0, NOP1 and so on, from gpuca/tierra/genomes/instructions.py
     PAST_THE_END // stands in the two bytes that follow the soup
 };
 

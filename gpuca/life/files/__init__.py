@@ -1,13 +1,13 @@
-"""Pattern files. What one means for a board is decided in loading.py and saving.py."""
+"""What all pattern files have in common: a header, and where Golly puts the pattern."""
 
 import re
 from dataclasses import dataclass
 from itertools import chain
 
+from gpuca.core.numerals import tidied, typed_integer
 from gpuca.errors import InputError
-from gpuca.life.spellings import parse_rule
-from gpuca.life.world import REACH
-from gpuca.numerals import tidied, typed_integer
+from gpuca.life.rules.notation import parse_rule
+from gpuca.life.topology import REACH, Topology
 
 NUMBER = r"[-+]?[0-9]{1,18}"
 _MOST_TRIED = 16
@@ -16,7 +16,7 @@ _PLACE = r"[-+]?[0-9]{1,400}"
 
 
 @dataclass
-class Header:
+class PatternHeader:
     shape: tuple[int, int] | None = None
     rule: str | None = None
     """As written, with any grid."""
@@ -90,3 +90,17 @@ def line_of(text: str, at: int) -> str:
 
 def too_large() -> InputError:
     return InputError(f"the pattern runs past {2 * REACH:,} cells, the width of the whole plane")
+
+
+def origin(header: PatternHeader, topology: Topology) -> tuple[int, int]:
+    """The row and column of a board at which a pattern's first cell, live or dead, goes."""
+    y, x = topology.middle
+    if header.position is not None:
+        return y + header.position[0], x + header.position[1]
+    if header.shape and not topology.is_plane and is_centred(header.shape, topology):
+        return y - header.shape[0] // 2, x - header.shape[1] // 2
+    return 0, 0
+
+
+def is_centred(shape: tuple[int, int], topology: Topology) -> bool:
+    return all(0 < ours <= (side or ours) for ours, side in zip(shape, topology.sides, strict=True))

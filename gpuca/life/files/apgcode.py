@@ -11,7 +11,7 @@ import numpy as np
 
 from gpuca.bits.sparse import Sparse
 from gpuca.errors import InputError
-from gpuca.life.files import Header
+from gpuca.life.files import PatternHeader
 from gpuca.life.pattern import Pattern
 
 _CODE = re.compile(r"\s*(x[spq][0-9]+|y[a-z][0-9]+|zz|ov)_(\w+)\s*")
@@ -23,7 +23,7 @@ def is_one(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
-def read(text: str) -> tuple[Header, Pattern]:
+def read(text: str) -> tuple[PatternHeader, Pattern]:
     kind, _, body = text.strip().partition("_")
     if len(body) > _LONGEST:
         raise InputError(f"an apgcode has at most {_LONGEST:,} characters")
@@ -42,4 +42,4 @@ def read(text: str) -> tuple[Header, Pattern]:
         raise InputError(f"{kind[:20]} names its count of cells, but the code has {len(places)}")
     y, x = np.array(places, np.int64).reshape(-1, 2).T
     cells = Sparse.from_cells(y, x, np.ones(len(x), np.uint8), 1)
-    return Header(), Pattern(cells.extent(), lambda: [cells])
+    return PatternHeader(), Pattern(cells.extent(), lambda: [cells])

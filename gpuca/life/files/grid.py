@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuca.errors import InputError
-from gpuca.life.files import Header, line_of
+from gpuca.life.files import PatternHeader, line_of
 from gpuca.life.pattern import Pattern
 
 _SEARCHED = 1 << 12  # characters
@@ -31,7 +31,7 @@ def is_one(text: str, first_line: str) -> bool:
     return not (has_a_mark and re.search(r"(?m)^(?!#).*(?:[$]|[bo]!|[xX] *=)", text))
 
 
-def read(text: str, states: int) -> tuple[Header, Pattern]:
+def read(text: str, states: int) -> tuple[PatternHeader, Pattern]:
     if max(map(len, text.split("\n"))) > _LONGEST_ROW:
         raise InputError(f"a grid's line has at most {_LONGEST_ROW:,} characters; use .npy or RLE")
     if error := _ERROR_IN_A_CELL.search(text):
@@ -58,7 +58,7 @@ def read(text: str, states: int) -> tuple[Header, Pattern]:
             f"a grid holds states from 0 to {states - 1}, but row {bad[0, 0] + 1}, column "
             f"{bad[0, 1] + 1} is {cells[*bad[0]]:g}"
         )
-    return Header(), Pattern.from_array(cells.astype(np.uint8), states)
+    return PatternHeader(), Pattern.from_array(cells.astype(np.uint8), states)
 
 
 def _table(text: str) -> NDArray[Any]:

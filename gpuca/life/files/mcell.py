@@ -3,20 +3,20 @@
 import re
 
 from gpuca.errors import InputError
-from gpuca.life.files import Header, values_of
-from gpuca.life.files.run_lengths import LETTERS, Decoder
+from gpuca.life.files import PatternHeader, values_of
+from gpuca.life.files.runs import LETTERS, Decoder
 from gpuca.life.pattern import Pattern
 
 _PREFIXES = "abcdefghij"
 
 
-def read(text: str) -> tuple[Header, Pattern]:
+def read(text: str) -> tuple[PatternHeader, Pattern]:
     game, rule, board, wrap = (
         next(iter(values_of(f"#(?i:{tag})", text)), "") for tag in ("GAME", "RULE", "BOARD", "WRAP")
     )
     if game.lower() not in ("", "life", "generations"):
         raise InputError(f"MCell's game {game[:40]!r} cannot be run; only Life and Generations can")
-    header, sides = Header(rule=rule or "Life", position=(0, 0)), (0, 0)
+    header, sides = PatternHeader(rule=rule or "Life", position=(0, 0)), (0, 0)
     if board:
         if not (match := re.fullmatch(r"([0-9]{1,18})\s*[xX]\s*([0-9]{1,18})", board)):
             raise InputError(f"the board should read like #BOARD 100x80, not {board[:40]!r}")

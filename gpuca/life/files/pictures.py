@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpuca.devices import check_host_room
 from gpuca.errors import InputError
-from gpuca.life.files import Header
+from gpuca.life.files import PatternHeader
 from gpuca.life.pattern import Pattern
 
 SIGNATURES = (b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8", b"\xff\xd8\xff")
@@ -27,7 +27,7 @@ def description(scale: str) -> str:
     return _DESCRIPTION.format(scale)
 
 
-def read(file: BinaryIO) -> tuple[Header, Pattern]:
+def read(file: BinaryIO) -> tuple[PatternHeader, Pattern]:
     shades, is_grey, described = _decoded(file)
     scale = re.fullmatch(description("([0-9/]+)"), described)
     if scale and "/" in scale[1]:
@@ -42,7 +42,7 @@ def read(file: BinaryIO) -> tuple[Header, Pattern]:
     else:
         side = _side_of_a_cell(alive := shades != _background(shades, is_grey))
         _check_not_blocky(alive[::side, ::side])
-    return Header(), Pattern.from_array(alive[::side, ::side], 2)
+    return PatternHeader(), Pattern.from_array(alive[::side, ::side], 2)
 
 
 def _decoded(file: BinaryIO) -> tuple[NDArray[np.int32], bool, str]:

@@ -11,12 +11,12 @@ import numpy as np
 
 from gpuca.bits.packing import Cells
 from gpuca.bits.sparse import Numbers, Sparse
+from gpuca.core.quantities import format_size
 from gpuca.errors import InputError
-from gpuca.life.files import NUMBER, Header, facts_of, line_of, rule_in, too_large, values_of
+from gpuca.life.files import NUMBER, PatternHeader, facts_of, line_of, rule_in, too_large, values_of
 from gpuca.life.files.runs import LINE, Runs
 from gpuca.life.pattern import Pattern
-from gpuca.life.world import REACH
-from gpuca.quantities import format_size
+from gpuca.life.topology import REACH
 
 ALIVE = "O*oXx"
 
@@ -26,8 +26,8 @@ _NAMED_BLOCK = re.compile(r"(?m)^[^\S\n]*#B[^\S\n].*\n(?:(?![^\S\n]*#[BE]\b).*\n
 _TO_STATES = bytes(chr(byte) in ALIVE for byte in range(256))
 
 
-def read_cells(text: str) -> tuple[Header, Pattern]:
-    header, runs = Header(), Runs()
+def read_cells(text: str) -> tuple[PatternHeader, Pattern]:
+    header, runs = PatternHeader(), Runs()
     if len(text) > 1 and _OUR_COMMENT.startswith(text):
         _check_not_cut_off(text, None)
     for line in values_of(_OUR_COMMENT, text)[:1]:
@@ -61,7 +61,7 @@ def _check_not_cut_off(text: str, size: str | None) -> None:
         )
 
 
-def write_cells(file: BinaryIO, header: Header, tiles: Iterable[tuple[Cells, bool]]) -> None:
+def write_cells(file: BinaryIO, header: PatternHeader, tiles: Iterable[tuple[Cells, bool]]) -> None:
     """Each tile comes with whether it ends its rows. Other programs skip the first line."""
     size = format_size(header.shape or (0, 0))
     file.write(f"{_OUR_COMMENT} Size={size} {header.place_and_time} Rule={header.rule}\n".encode())
@@ -71,7 +71,7 @@ def write_cells(file: BinaryIO, header: Header, tiles: Iterable[tuple[Cells, boo
         file.write(np.pad(symbols, ((0, 0), (0, int(ends_rows))), constant_values=ord("\n")).data)
 
 
-def read_life_105(text: str) -> tuple[Header, Pattern]:
+def read_life_105(text: str) -> tuple[PatternHeader, Pattern]:
     runs, corners, y, x = Runs(), [], 0, 0
     text = _without_named_blocks(text)
     written = [line.strip() for line in text.split("\n")]
@@ -88,7 +88,7 @@ def read_life_105(text: str) -> tuple[Header, Pattern]:
     return _numbered_life_header(text), runs.pattern()
 
 
-def read_life_106(text: str) -> tuple[Header, Pattern]:
+def read_life_106(text: str) -> tuple[PatternHeader, Pattern]:
     numbers = re.sub("#.*", "", _without_named_blocks(text)).replace(",", " ")
     good = re.match(rf"(?:\s*+{NUMBER}[^\S\n]++{NUMBER}[^\S\n]*+(?:\n|\Z))*+\s*+", numbers)
     if (stop := good.end()) < len(numbers):  # type: ignore[union-attr]
@@ -108,8 +108,8 @@ def _without_named_blocks(text: str) -> str:
     return _NAMED_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
 
 
-def _numbered_life_header(text: str) -> Header:
-    return Header(rule=rule_in(text, "#[Rr]"), position=(0, 0))
+def _numbered_life_header(text: str) -> PatternHeader:
+    return PatternHeader(rule=rule_in(text, "#[Rr]"), position=(0, 0))
 
 
 def _within_reach(places: Numbers) -> Numbers:

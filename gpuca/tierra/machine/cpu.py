@@ -5,6 +5,7 @@ The common ones are written out in one loop, because calls are what Python is sl
 
 from collections.abc import Sequence
 
+from gpuca.tierra.genomes.instructions import SET_0
 from gpuca.tierra.machine.birth import divide
 from gpuca.tierra.machine.cells import owner_of
 from gpuca.tierra.machine.genebank import reclassify
@@ -14,17 +15,19 @@ from gpuca.tierra.machine.search import find_complement, template_after
 from gpuca.tierra.machine.soup import Cell, Soup, signed, ticks_left
 from gpuca.tierra.machine.watch import EXECUTED, watch, watch_copy, watch_search
 
-NOP0, NOP1, NOT0, SHL, ZERO, IFZ, SUB_CAB, SUB_AAC, INC_A, INC_B, DEC_C, INC_C = range(12)
-PUSH_A, POP_A = 12, 16
-JMPO, JMPB, CALL, RET, MOV_DC, MOV_BA, MOVII, ADRO, ADRB, ADRF, MAL, DIVIDE = range(20, 32)
+NOP1, NOT0, SHL, ZERO, IFZ = map(SET_0.opcode, ("nop1", "not0", "shl", "zero", "ifz"))
+SUB_CAB, SUB_AAC, MOV_DC, MOVII = map(SET_0.opcode, ("subCAB", "subAAC", "movDC", "movii"))
+INC_A, INC_B, DEC_C, INC_C = map(SET_0.opcode, ("incA", "incB", "decC", "incC"))
+JMPO, JMPB, CALL, RET = map(SET_0.opcode, ("jmpo", "jmpb", "call", "ret"))
+ADRO, ADRB, ADRF = map(SET_0.opcode, ("adro", "adrb", "adrf"))
+PUSH_A, POP_A, MAL, DIVIDE = map(SET_0.opcode, ("pushA", "popA", "mal", "divide"))
 AX, BX, CX, DX = range(4)  # with a flaw, ax - 1 indexes fx from the end
 
 _NEITHER_FLAG = 1
 _WORD = 2**32 - 1
 
-# The flaw opportunities that each instruction has in any case, and the most that it may have.
-_OPPORTUNITIES = (0, 0, 2, 2, 4, 4, 4, 4, *[3] * 8, *[2] * 6, 0, 2, 4, 4, 5, 1, 1, 1, 4, 4)
-_MOST_OPPORTUNITIES = 5
+_OPPORTUNITIES = tuple(each.opportunities for each in SET_0.instructions)
+_MOST_OPPORTUNITIES = 5  # that any instruction may have
 _NO_FLAWS = (0,) * _MOST_OPPORTUNITIES
 
 # The register and the step of INC_A to INC_C.

@@ -4,12 +4,12 @@ import struct
 from ctypes import c_float
 from typing import Any
 
-from gpuca.split_mix import split_mix_one
+from gpuca.core.split_mix import split_mix_one
+from gpuca.tierra.genomes.names import identity_of
 from gpuca.tierra.machine.soup import Cell, Soup, genome_of
-from gpuca.tierra.names import identity_of
 from gpuca.tierra.state import MILLION, PERMANENT, STRUCTS
 
-Genotype = Any
+GenotypeRow = Any
 
 _GENOTYPES, _SIZE_COUNTS, _GENOME_BYTES = range(3)
 _LABELS_A_BLOCK = 64
@@ -21,7 +21,7 @@ def _chain_of(soup: Soup, hashed: int, of_labels: bool) -> int:
     return 2 * ((hashed >> 32) * (len(soup.buckets) // 2) >> 32) + of_labels
 
 
-def _is_of(soup: Soup, cell: Cell, kind: Genotype) -> bool:
+def _is_of(soup: Soup, cell: Cell, kind: GenotypeRow) -> bool:
     return bool(
         (kind.size, kind.gene_offset) == (cell.size, cell.gene_offset)
         and soup.genomes[kind.genome : kind.genome + kind.gene_length] == genome_of(soup, cell)
@@ -40,7 +40,7 @@ def _labels_from(soup: Soup, size: int, first: int) -> int:
     return found
 
 
-def _take_lowest_label(soup: Soup, kind: Genotype) -> None:
+def _take_lowest_label(soup: Soup, kind: GenotypeRow) -> None:
     of_size = soup.labels[kind.size_class]
     while True:
         labels = soup.labels[_labels_from(soup, kind.size, of_size.full_below)]
@@ -113,7 +113,7 @@ def _find_or_add(soup: Soup, cell: Cell, parent: int) -> int:
     return int(new)
 
 
-def _deserves_saving(soup: Soup, kind: Genotype) -> bool:
+def _deserves_saving(soup: Soup, kind: GenotypeRow) -> bool:
     def single(number: float) -> float:
         return c_float(number).value
 
@@ -128,7 +128,7 @@ def _deserves_saving(soup: Soup, kind: Genotype) -> bool:
     )
 
 
-def _classify(soup: Soup, member: int, parent: int) -> Genotype:
+def _classify(soup: Soup, member: int, parent: int) -> GenotypeRow:
     cell = soup.cells[member]
     is_true = _is_of(soup, cell, soup.genotypes[parent])
     soup.members[member].genotype = found = parent if is_true else _find_or_add(soup, cell, parent)
@@ -144,7 +144,7 @@ def _classify(soup: Soup, member: int, parent: int) -> Genotype:
     return kind
 
 
-def _free_label(soup: Soup, kind: Genotype) -> None:
+def _free_label(soup: Soup, kind: GenotypeRow) -> None:
     labels, bit = _place_of_label(soup, kind.size, kind.label)
     labels.taken ^= bit
     of_size = soup.labels[kind.size_class]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuca.split_mix import split_mix
-from gpuca.tierra.state import NO_LIMIT, STRUCTS, Bytes, Layout, Records
+from gpuca.core.split_mix import split_mix
+from gpuca.tierra.state import NO_LIMIT, STRUCTS, BodyLayout, Bytes, Records
 
 Cell = Any
 
@@ -30,7 +30,7 @@ class Soup:
         self.rules: Any = self.record.rules
         self.size: int = self.rules.soup_size
         self.tables = tables
-        self.parts = Layout.of(record[0]).parts(body)
+        self.parts = BodyLayout.of(record[0]).parts(body)
         self.code = bytearray(self.parts["code"].data[: self.size])
         self.cells, self.holes = self._table("cells", "Cell"), self._table("holes", "Hole")
         self.owners, self.queue = (self.parts[p].data.cast("I") for p in ("owners", "queue"))

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpuca.quantities import ceil_div
-from gpuca.tierra.inspection import holders
+from gpuca.core.quantities import ceil_div
+from gpuca.tierra.runtime.cells import holders
 
 _FIGURES = {"NumCells": "Cells", "AvgSize": "Mean size", "NumGenotypes": "Genotypes"}
 _WIDTH = 11

@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from gpuca.output import replacing
-from gpuca.tierra.batch import Tierra
-from gpuca.tierra.cultures import culture
-from gpuca.tierra.genome import Genome
-from gpuca.tierra.genotype import Genotype
-from gpuca.tierra.parameters import STOCK
+from gpuca.core.files import replacing
+from gpuca.tierra.genebank import Genebank
+from gpuca.tierra.genebank.cultures import culture
+from gpuca.tierra.genebank.tables import Genotype
+from gpuca.tierra.genomes import Genome
 from gpuca.tierra.report import charts
+from gpuca.tierra.runtime import Soups
+from gpuca.tierra.runtime.cells import cells_of
+from gpuca.tierra.settings.parameters import STOCK
 
 _MOST_SWEPT, _MOST_NAMED, _MOST_LINES = 6, 12, 2000
 _STYLE = """
@@ -28,57 +30,60 @@ pre { flex: 1; font-size: 12px; margin: .3em 0 1em; columns: 4 }
 """
 
 
-def write_report(path: Path, batch: Tierra, soup: int) -> None:
+def write_report(path: Path, soups: Soups, soup: int) -> None:
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tierra report</title>'
         '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
         f"<style>{_STYLE}</style>"
     )
-    parts = [head, *_overview(batch), *_over_time(batch), *_memory(batch, soup)]
-    if batch.params["GeneBnker"].any():
-        parts += _genotypes(batch)
+    parts = [head, *_overview(soups), *_over_time(soups), *_memory(soups, soup)]
+    if soups.setup.parameters["GeneBnker"].any():
+        parts += _genotypes(soups)
     else:
         parts.append(_note("Size classes and genotypes need the genebank, which was off."))
-    with replacing(path) as file:
+    with replacing(path, soups.team) as file:
         file.write("\n".join(parts).encode(errors="replace"))
 
 
-def _overview(batch: Tierra) -> Iterator[str]:
-    seed = "their own seeds" if batch.seed is None else f"seed {batch.seed}"
+def _overview(soups: Soups) -> Iterator[str]:
+    setup = soups.setup
+    seed = "their own seeds" if setup.seed is None else f"seed {setup.seed}"
     states = ", ".join(
-        f"{count:,} {name}" for name, count in Counter(batch.status.tolist()).items()
+        f"{count:,} {name}" for name, count in Counter(soups.status.tolist()).items()
     )
-    instructions = batch.stats()["InstExe"].max()
-    yield f"<h1>{len(batch):,} Tierra soup{'s' * (len(batch) > 1)}</h1>"
+    instructions = soups.figures.latest()["InstExe"].max()
+    yield f"<h1>{len(soups.setup):,} Tierra soup{'s' * (len(soups.setup) > 1)}</h1>"
     yield _note(f"Up to {instructions:,} instructions each, from {seed}: {states}.")
-    names = [genome.name for _, genome in batch.inoculum()]
+    names = [genome.name for _, genome in setup.inoculum(0)]
     facts = [f"Soup 0 began with {_listed(names)}"]
-    for name, values in batch.params.items():
+    for name, values in soups.setup.parameters.items():
         if (values != STOCK[name]).any():
             facts.append(f"{name} = {_listed(np.unique(values).tolist())}")
     yield _note("; ".join(facts) + ".")
 
 
-def _over_time(batch: Tierra) -> Iterator[str]:
+def _over_time(soups: Soups) -> Iterator[str]:
     yield "<h2>Population, size and diversity</h2>"
-    if not (history := batch.history())["NumCells"].size:
+    if not (history := soups.figures.history())["NumCells"].size:
         yield _note("These are taken at each million instructions, and there has been none yet.")
         return
     yield _note("Lines are medians, and bands hold the middle 80% of soups.")
-    yield _picture(charts.over_time(history, "", np.zeros(len(batch), int)), "All soups over time")
-    for name, values in list(batch.varied.items())[:_MOST_SWEPT]:
+    yield _picture(
+        charts.over_time(history, "", np.zeros(len(soups.setup), int)), "All soups over time"
+    )
+    for name, values in list(soups.setup.varied.items())[:_MOST_SWEPT]:
         yield _picture(charts.over_time(history, name, values), f"Soups over time, by {name}")
 
 
-def _memory(batch: Tierra, soup: int) -> Iterator[str]:
+def _memory(soups: Soups, soup: int) -> Iterator[str]:
     yield f"<h2>The memory of soup {soup}</h2>"
     yield _note("Cells are coloured by size. Unborn daughters are grey, and free memory is white.")
-    size = int(batch.params["SoupSize"][soup])
-    yield _picture(charts.memory_map(batch.cells(soup), size), "A map of memory")
+    size = int(soups.setup.parameters["SoupSize"][soup])
+    yield _picture(charts.memory_map(cells_of(*soups.state(soup)), size), "A map of memory")
 
 
-def _genotypes(batch: Tierra) -> Iterator[str]:
-    bank = batch.genebank
+def _genotypes(soups: Soups) -> Iterator[str]:
+    bank = Genebank(soups)
     yield "<h2>Size classes</h2>"
     yield _note("All soups together. Parasites show as bands well below their hosts.")
     yield _picture(charts.size_classes(*bank.size_history()), "Size classes over time")
@@ -86,9 +91,9 @@ def _genotypes(batch: Tierra) -> Iterator[str]:
     leaders = bank.genotypes()
     lines = [bank.lineage(each) for each in leaders]
     roots = list(dict.fromkeys([*(line[-1].genome for line in lines), Genome.load("0080aaa")]))
-    grown = culture(roots, device=batch.device)
+    grown = culture(roots, device=soups.device.name)
     host = next(each.alone for each in grown if each.kind == "self-replicator")
-    kinds = [each.kind for each in culture(leaders, host, device=batch.device)]
+    kinds = [each.kind for each in culture(leaders, host, device=soups.device.name)]
     yield "<h2>The leading genotypes</h2>"
     yield _note(
         f"Each was cultured alone and beside {host.name} to find its kind. Its name and origin "

@@ -1,0 +1,1 @@
+"""What every other part uses. Nothing here knows of devices or of any system."""
