@@ -23,13 +23,13 @@ TINY_COMMANDS = [
     "life --size 99x77 --seed 1 -g 100 -o a.png",
     "eca 45 -g 100 -o a.png",
     "lyapunov AABAB --size 99x77 -o a.png",
-    "tierra --seed 1 -i 100k -o a",
+    "tierra --seed 1 -i 100k --replace -o a",
 ]
 SCALED_COMMANDS = {
     "life --size 20001x{} --seed 1 -g 1000 -o a.png": 30_011,
     "eca 45 --width {} --seed 1 -g 100k --column centre -o a.npy": 20_000_003,
     "lyapunov AABAB --size 3001x{} -o a.tif": 1_001,
-    "tierra --soups {} --seed 1 -i 1M -o a": 500,
+    "tierra --soups {} --seed 1 -i 1M --replace -o a": 500,
 }
 
 

@@ -83,7 +83,7 @@ def case(device, soups, untimed, millions, params):
 def main(program, seeds, device):
     with tempfile.TemporaryDirectory() as folder:
         for arguments in "--instructions 1M", "--soups 32 --instructions 50M":
-            time_command(f"tierra {arguments} --seed 1 -o results", device, Path(folder))
+            time_command(f"tierra {arguments} --seed 1 --replace -o results", device, Path(folder))
     print(f"{open_device(device).description}; instructions a second")
     runs = [
         [on_cores(n, case, device, SOUPS, 0, MILLIONS, {})[0] for n in (1, 2)] for _ in range(3)

@@ -62,7 +62,9 @@ def report(device, folder):
 @click.option("--device", default="opencl")
 def main(device):
     with tempfile.TemporaryDirectory() as name:
-        example = "tierra --soups 24 --instructions 100M --seed 1 --watch --report -o evolved"
+        example = (
+            "tierra --soups 24 --instructions 100M --seed 1 --watch --report --replace -o evolved"
+        )
         time_command(example, device, Path(name))
         on_cores(1, costs, device)
         memory(device)
