@@ -16,6 +16,7 @@ from gpuca.devices import open_device
 from gpuca.lyapunov.bench import require_alike
 from gpuca.lyapunov.engines import Orbits
 from gpuca.lyapunov.engines.kernel import KernelEngine
+from gpuca.lyapunov.maps import QuadraticForm
 from gpuca.lyapunov.palette import Colouring
 from gpuca.lyapunov.setup import preset
 
@@ -47,7 +48,9 @@ def report_kernel(name, device, pixels, exits_early):
         f"{name:9} early exit {'on' if exits_early else 'off':3} {samples * view.steps:.3e} steps/s"
     )
     if device.runtime == "cuda" and not exits_early:
-        a_sample = view.steps * (1 if orbits.quadratic else 2) + view.iterations
+        a_sample = (
+            view.steps * (1 if isinstance(orbits.form, QuadraticForm) else 2) + view.iterations
+        )
         line += (
             f"; the map alone takes {samples * a_sample / issue_rate(device):.0%} of the issue rate"
         )

@@ -23,6 +23,7 @@ from gpuca.life.engines import bands
 from gpuca.life.rules import Rule
 from gpuca.life.topology import Topology, for_cells
 from gpuca.lyapunov.engines import Orbits, kernel
+from gpuca.lyapunov.maps import QuadraticForm
 from gpuca.lyapunov.setup import preset
 from gpuca.tierra.engines import kernel as tierra
 
@@ -138,7 +139,7 @@ def logic_per_kept_word(topology: Topology, rule: Rule, binary: bytes, registers
 
 def instructions_a_step(orbits: Orbits, binary: bytes, registers: int) -> float:
     """In the loop over measured laps: the shortest that holds a lap's arithmetic."""
-    least = orbits.lap * (2 if orbits.quadratic else 3)
+    least = orbits.lap * (2 if isinstance(orbits.form, QuadraticForm) else 3)
     loop = min(
         (
             loop
@@ -149,7 +150,7 @@ def instructions_a_step(orbits: Orbits, binary: bytes, registers: int) -> float:
     )
     print(
         f"{orbits.word[:12]:12} ({len(orbits.word):2} letters) {orbits.precision} "
-        f"{'quadratic' if orbits.quadratic else 'direct':9}, {registers} registers: "
+        f"{type(orbits.form).__name__:13}, {registers} registers: "
         f"{loop.total() / orbits.lap:.2f} instructions a step; loop {dict(loop.most_common(4))}"
     )
     return loop.total() / orbits.lap
