@@ -26,7 +26,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.example
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

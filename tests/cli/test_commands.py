@@ -164,6 +164,7 @@ def test_devices_lists_what_works(gpuca, device):
 
 
 @pytest.mark.large
+@pytest.mark.slow
 def test_bench_reports_every_kernel(gpuca, device):
     report = json.loads(gpuca(f"bench --size 256 --seconds 0 --json --device {device}").stdout)
     assert report["device"] == device

@@ -154,6 +154,7 @@ def test_a_row_past_the_cap_on_one_buffer_is_refused_before_allocating(kernel_de
 
 
 @pytest.mark.parametrize("limit", [256, 64, 5, 1])
+@pytest.mark.slow
 def test_any_limit_on_the_size_of_a_group(gpu_shaped, limit):
     if gpu_shaped.runtime == "cuda":
         pytest.skip("CUDA always allows the size that a kernel was compiled for")

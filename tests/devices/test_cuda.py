@@ -12,6 +12,8 @@ import pytest
 
 from tests import processes
 
+pytestmark = pytest.mark.slow
+
 EMULATION = processes.ROOT / "tests" / "emulated_cuda"
 
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="the emulation needs g++")

@@ -16,6 +16,7 @@ from tests import naive, soups
 
 
 @pytest.mark.every_kernel
+@pytest.mark.slow
 def test_every_kernel(gpu_shaped, monkeypatch):
     launched, launch = [], gpu_shaped._launch
     gpu_shaped._launch = lambda kernel, *rest: (launched.append(kernel), launch(kernel, *rest))

@@ -52,6 +52,7 @@ def launches_of(job, device):
 
 
 @pytest.mark.parametrize("name", JOBS)
+@pytest.mark.slow
 def test_a_wrong_result_is_an_error_that_names_the_device(new_device, name, monkeypatch):
     assemble = base.assemble
     monkeypatch.setattr(base, "assemble", lambda *given: assemble(*given).replace(*FAULTS[name]))

@@ -67,7 +67,7 @@ def fickle(gpu_shaped, monkeypatch):
     return gpu_shaped
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_life_may_change_shape_at_any_pass(fickle):
     # At this width, a deeper pass would need another column for its ghosts.
     ours, reference = (Life.random((9, 238), seed=1, device=d) for d in (fickle, "numpy"))
@@ -77,7 +77,7 @@ def test_life_may_change_shape_at_any_pass(fickle):
     assert fickle.trials >= 5
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_rows_may_change_shape_at_any_pass(fickle):
     ours, reference = (ECA.random(9001, seed=1, device=d) for d in (fickle, "numpy"))
     for _ in range(4):
@@ -86,7 +86,7 @@ def test_rows_may_change_shape_at_any_pass(fickle):
     assert fickle.trials >= 3
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_fractal_has_the_same_bits_in_every_shape(fickle):
     fractal = Lyapunov("AAB", (3.5, 4), (3.5, 4), 20, 100, device=fickle)
     first, *others = (fractal.exponents((11, 37), "float32") for _ in range(5))
@@ -94,6 +94,7 @@ def test_a_fractal_has_the_same_bits_in_every_shape(fickle):
     assert fickle.trials >= 4
 
 
+@pytest.mark.slow
 def test_soups_may_be_spaced_in_any_way(fickle):
     ours, reference = (Tierra(2, 1, {"SoupSize": 1000}, device=d) for d in (fickle, "numpy"))
     soups.assert_same_state(*(each.run(120_000).run(120_000) for each in (ours, reference)))

@@ -58,7 +58,7 @@ def test_runs_of_many_passes_and_tiles(device, boundary):
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_gpu_shape(gpu_shaped, boundary):
     check_long_runs(gpu_shaped, boundary, np.random.default_rng(len(boundary) + 9), 3)
 
@@ -68,7 +68,7 @@ def test_the_gpu_shape(gpu_shaped, boundary):
     [kernel.CUDA_SHAPE, replace(kernel.LONE_ITEM_SHAPE, vector=8)],
     ids=["CUDA's", "AVX2's"],
 )
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_other_launch_shapes(kernel_device, monkeypatch, shape):
     if kernel_device.runtime == "cuda" and shape.vector > 1:
         pytest.skip("CUDA has no vectors")
@@ -119,6 +119,7 @@ def test_published_values(device):
 
 
 @pytest.mark.large
+@pytest.mark.slow
 def test_the_first_million_centre_cells(kernel_device):
     centre = ECA.single(rule=30, boundary="unbounded", device=kernel_device).column(999_999)
     assert (centre[:100_000].sum(), centre.sum()) == (50_098, 500_768)
@@ -158,6 +159,7 @@ def test_random_starts_are_lifes_and_the_same_for_every_rule(device):
 
 
 @pytest.mark.large
+@pytest.mark.slow
 def test_a_row_past_two_to_the_32(kernel_device):
     width = 2**32 + 77
     if kernel_device.largest_buffer() < width // 8 or kernel_device.memory() < width // 2:

@@ -19,6 +19,8 @@ from gpuca.jobs import checkpoint
 from gpuca.life.boards.slabs import SlabBoard
 from tests import commands, naive, processes
 
+pytestmark = pytest.mark.slow
+
 # Unlike plain mpiexec, it opens no port.
 LAUNCHER = shutil.which(
     "mpiexec.gforker", path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -47,7 +49,7 @@ def finished(*arguments, **options):
 
 @needs_mpi
 @pytest.mark.parametrize("name", [name for name in commands.SMALL if name != "plane"])
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_same_command_gives_the_same_files(name, tmp_path):
     command = f"{commands.SMALL[name]} --device numpy"
     count = 2 + list(commands.SMALL).index(name) % 2
@@ -90,7 +92,7 @@ def _children(process):
     ],
     ids=lambda command: command.split()[0],
 )
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_two_processes_are_resumed_by_one_and_by_three(command, tmp_path):
     command += " --device numpy"
     with launched(2, f"{command} --json --checkpoint job.ckpt", tmp_path / "1") as process:

@@ -15,6 +15,7 @@ from gpuca.life.rules.notation import NAMES
     ("old", "new"),
     [("Life", "HighLife"), ("Life", "345/2/4"), ("345/2/4", "Life"), ("345/2/4", "23/3/4")],
 )
+@pytest.mark.slow
 def test_a_changed_board_runs_as_a_new_one_would(device, old, new, boundary):
     life = Life.random((33, 150), seed=1, rule=old, device=device).step(3)
     cells, changed = life.to_numpy(), life.changed(rule=new, boundary=boundary)

@@ -193,6 +193,7 @@ def dusty_macrocell():
     return ("[M2]\n*$\n" + "".join(f"{n} {each}\n" for n, each in enumerate(children, 4))).encode()
 
 
+@pytest.mark.slow
 def test_huge_patterns_are_refused_under_a_cap_on_memory(tmp_path):
     files = {
         "run": (b"x = 1, y = 1\n4000000000o!", "4000000000x1 pattern .* needs"),

@@ -109,11 +109,13 @@ def differences(path):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_random_rules_in_numpy(family, seed, tmp_path):
     check_rule(family, seed, "numpy", tmp_path)
 
 
 @pytest.mark.parametrize("family", ["hexagonal", "Hensel generations"])
+@pytest.mark.slow
 def test_random_rules(device, family, tmp_path):
     check_rule(family, 0, device, tmp_path)
 

@@ -77,7 +77,7 @@ def test_beacon(device):
     ids=str,
 )
 @pytest.mark.large
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_blinker_in_the_last_rows_of_a_huge_board(device, shape, tmp_path):
     rows, columns = shape
     path = tmp_path / "blinker.rle"

@@ -43,12 +43,13 @@ def test_awkward_sizes_and_step_counts(device, rule, boundary):
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("rule", ["B3/S23", "B0124/S1358"])
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_awkward_sizes_in_the_gpu_shape(gpu_shaped, rule, boundary):
     check_random_boards(5, len(WIDTHS), rule, boundary, gpu_shaped)
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_random_rules(device, seed):
     rule = naive.random_rule(np.random.default_rng(seed))
     check_random_boards(seed, 2, rule, BOUNDARIES[seed % 2], device)
@@ -73,6 +74,7 @@ def test_a_board_of_many_bands_and_tiles(device, boundary):
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("width", [127, 300, 1789, 2048, 3840, 4096, 4500])
 @pytest.mark.large
+@pytest.mark.slow
 def test_tall_boards_get_the_deepest_passes(kernel_device, width, boundary):
     """Too slow for the naive sum. This rule carries a wrong cell at the speed of light."""
     ours, reference = (
@@ -94,7 +96,7 @@ def test_tall_boards_get_the_deepest_passes(kernel_device, width, boundary):
     ],
     ids=str,
 )
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_launch_shapes(kernel_device, shape, boundary):
     if shape.vector > 1 and kernel_device.is_gpu:
         pytest.skip("a CPU's shape")

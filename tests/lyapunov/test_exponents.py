@@ -161,6 +161,7 @@ def test_early_exit_changes_no_bit(kernel_device):
 
 
 @pytest.mark.parametrize("is_gpu_shaped", [False, True])
+@pytest.mark.slow
 def test_a_long_pixel_takes_many_launches_and_has_the_same_bits(
     kernel_device, is_gpu_shaped, request, monkeypatch
 ):

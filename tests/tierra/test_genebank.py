@@ -133,7 +133,7 @@ class NaiveBank:
 
 
 @pytest.mark.parametrize(("seed", "memory", "share"), [(1, 0.4, 1), (10, 2, 0.3), (5, 2, 1)])
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_genebank_against_a_naive_one(seed, memory, share):
     quick = Genome(
         "nop1 adrb nop0 subAAC movBA adrf nop0 nop1 incA subCAB nop1 mal pushB pushC nop0 nop1 decC"

@@ -64,6 +64,7 @@ def traced(soups, steps):
         ("host_parasite_slice25", NO_CHANCE, ["0080aaa", "0045aaa"], 10_000, 3345304742),
     ],
 )
+@pytest.mark.slow
 def test_traces(device, name, params, genomes, steps, checksum):
     rows = traced(Tierra(1, 1, params, ["center", *genomes], device), steps)
     if REFERENCE.is_dir():
@@ -82,6 +83,7 @@ def fnv1a(memory):
 
 
 @pytest.mark.parametrize(("mode", "genomes"), measured.RUNS)
+@pytest.mark.slow
 def test_runs_without_chance(device, mode, genomes):
     soups = Tierra(1, None, NO_CHANCE | {"MalMode": mode}, ["center", *genomes.split()], device)
     for *figures, soup_hash in measured.RUNS[mode, genomes][: 2 if device == "numpy" else None]:
@@ -131,7 +133,7 @@ def rank_test(first, second):
 
 
 @pytest.mark.parametrize(("params", "alike"), [({}, True), (NO_OPERATORS, False)])
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_evolving_soups_cannot_be_told_from_tierras(kernel_device, params, alike):
     if kernel_device.is_gpu:
         pytest.skip(

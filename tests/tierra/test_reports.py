@@ -72,6 +72,7 @@ def test_one_command_sweeps_and_reports(command, kernel_device, tmp_path):
     assert all(kind["id"] in page.text for kind in summary["genotypes"])
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(tmp_path):
     name, words = "<script>alert(1)</script>", ["=1+1", "$\\x$ <b>\N{SNOWMAN}"]
     params = {"PhotonWord": words, "GeneBnker": 1, "SoupSize": 300}

@@ -17,7 +17,10 @@ from tests.conftest import device_names
 
 playwright = pytest.importorskip("playwright.sync_api")
 pytest.importorskip("aiohttp")
-pytestmark = pytest.mark.skipif(not browsers.CHROMIUM, reason="Chromium is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not browsers.CHROMIUM, reason="Chromium is not installed"),
+]
 expect = playwright.expect
 expect.set_options(timeout=30_000)
 
